@@ -1,0 +1,34 @@
+"""Find out whether an LLM judge can be trusted. Names load on first use, so importing is instant."""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "errors": ("SkinlabError", "TableError"),
+    "stats": (
+        "Estimate",
+        "ac1",
+        "alpha",
+        "alt_test",
+        "cases_for_budget",
+        "cases_for_margin",
+        "fleiss",
+        "kappa",
+        "mcc",
+        "proportion",
+    ),
+    "study.folder": ("Study",),
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+
+__all__ = sorted(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'skinlab' has no attribute {name!r}")
+    return getattr(import_module(f"skinlab.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Functions that take a study and return frozen results of tidy tables."""

@@ -1,0 +1,1 @@
+"""Prompts and reply schemas made from the rubric, the runner, and its providers."""

@@ -1,0 +1,1 @@
+"""Ingredient lists, safety rules and routines."""

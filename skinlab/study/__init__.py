@@ -1,0 +1,1 @@
+"""The rubric, the table reader and the study folder."""

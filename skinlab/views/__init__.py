@@ -1,0 +1,1 @@
+"""Charts, tables, plain sentences and the report."""

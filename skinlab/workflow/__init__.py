@@ -1,0 +1,1 @@
+"""One function a command: each joins the layers below and saves the result."""
