@@ -1,0 +1,200 @@
+"""Find the ingredient list in what a retailer gives as one, among bullets, headings, footnotes and kits."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from skinlab.skincare.wording import PERCENT, affirmed, fold, percent, readable
+
+LONGEST_LIST = 20_000
+SHORTEST_FULL_LIST = 5
+
+# A passage runs to a colon, a full stop, a blank line or a bullet. A lone line break may fall inside a name.
+_PASSAGE_END = re.compile(
+    r":(?!\d)|\.(?<!denat\.)(?<!\bno\.)(?<!\bst\.)(?<!\bvit\.)(?<!\bvar\.)(?<!\b[a-z]\.)(?<!\bspp\.)(?=\s++[^,;\s]|\Z|\*)"
+    r"|\n(?=[ ]*+(?:[-•*\n]|[^\n,:]{1,60}+:))"
+)
+_BRACKETS = r"\([^()]{0,300}+\)|\[[^\[\]]{0,300}+\]"
+_ENTRY = r"[^,;•\s](?:(?<=\()[^()]{{0,300}}+\))?(?:[^,;•(\[{0}]++|{1}|[(\[]|(?<=\d),(?=\d))*+"
+_ENTRY_IN_LINE = re.compile(_ENTRY.format("", _BRACKETS))
+_ENTRY_ON_LINE = re.compile(_ENTRY.format(r"\n", _BRACKETS))
+_OTHER_SEPARATOR = re.compile(r" [-/] |\(and\)")
+_WATER = re.compile(r"\W*(?:(?:purified|deionized|distilled|demineralized|aqua|water|eau|agua|wasser)\b\W*)+\Z")
+_PERFUME = re.compile(r"\W*(?:(?:parfum|fragrance|perfume)\b\W*)+\Z")
+INGREDIENT_WORD = re.compile(
+    r"\b(?:[a-z]{2,30}(?:ol|[^d]ate|ide|[^aeo]ine?|ane|ene|[cn]one|yl|ose|ium|mer|ben|eth|ite|wax)"
+    r"|acid[eo]?|oils?|extracts?|water|aqua|agua|eau|butter|wax|cera|gum|powder|juice|ferment|filtrate|starch|esters"
+    r"|parfum|fragrance|aroma|silica|alumina|mica|talc|clay|urea|petrolatum|pumice|sugar|salt|sulfur|charcoal|honey"
+    r"|hydrocolloid|huile|extrait|beurre|edta|bht|peg|ci)\b"
+)
+_PROSE_WORD = re.compile(
+    r"\b(?:the|to|is|are|for|that|this|your?|our|we|it|be|by|on|as|skin|helps?|please|see|visit|refer|product|products"
+    r"|list|packaging|website|available|unavailable|provided|information|coming|free|contains?|with|provides?|use"
+    r"|soothes?|hydrates?|protects?|nourish(?:es)?|moisturi[sz]es?|exfoliates?|reduces?|smooths?|brightens?)\b"
+)
+_EXCERPT = re.compile(r"\b(?:key|hero|star|main|featured|highlighted|highlights|active|actives)\b")
+_CUT_SHORT = re.compile(r"(?:\.\.\.|…|\betc\b|\b(?:and|read|see|show) more\b)\W{0,5}\Z", re.IGNORECASE)
+_LABEL = re.compile(r"\b(?:(?:in)?active |other )?ingredient[a-z]*|may contain.*|\bw/w\b", re.DOTALL)
+
+
+class Entry(NamedTuple):
+    """One ingredient of a list, or one clause of the words around it, folded; `start` is its place in the text."""
+
+    start: int
+    words: str
+
+
+@dataclass(frozen=True)
+class Part:
+    """One run of ingredients: the whole list, or one product of a kit. Only if `ordered` does position mean weight."""
+
+    heading: str
+    entries: list[Entry]
+    ordered: bool
+
+
+@dataclass(frozen=True)
+class IngredientList:
+    """What was read. `claims` head bullets and kit parts, and `problem` says why the list cannot prove an absence."""
+
+    text: str
+    parts: list[Part]
+    claims: list[Entry]
+    prose: list[Entry]
+    problem: str
+
+    @property
+    def formula(self) -> str:
+        """A key that one formula shares however it is typed; empty if the list is unusable."""
+        if self.problem:
+            return ""
+        names = "".join(_spelling(entry.words) for part in self.parts for entry in part.entries)
+        return hashlib.sha256(names.encode()).hexdigest()[:12]
+
+
+def read_list(raw: str) -> IngredientList:
+    """Read one product's ingredients, as text or HTML. Past LONGEST_LIST characters the list is unusable."""
+    text = readable(raw[: 5 * LONGEST_LIST])
+    too_long = len(text) > LONGEST_LIST or len(raw) > 5 * LONGEST_LIST
+    runs: list[tuple[str, list[Entry]]] = []
+    claims: list[Entry] = []
+    prose: list[Entry] = []
+    bullets: list[Entry] = []
+    heading, in_bullet = "", False
+    for entries, lead, follows in _passages(affirmed(fold(text[:LONGEST_LIST]))):
+        first = entries[0].words
+        bullet = first[0] == "-" or (lead == "\n•" and (follows == ":" or len(entries) == 1))
+        in_bullet = bullet or (in_bullet and lead == ":")
+        listed, long = _is_list(entries), len(entries) >= SHORTEST_FULL_LIST
+        if follows == ":" and not (listed and len(entries) > 2 and not bullet):
+            claims += entries
+            heading = " ".join(entry.words for entry in entries)
+        elif bullet and listed and not long:
+            bullets += entries
+        elif not listed or ((first[0] == "*" or (in_bullet and not _WATER.match(first))) and not long):
+            prose += entries
+        elif not runs or heading or (len(entries) > 2 and (lead[0] == "\n" or _WATER.match(first))):
+            runs.append((heading, entries))
+        else:
+            runs[-1][1].extend(entries)
+        if follows != ":":
+            heading = ""
+    if not runs and any(_WATER.match(entry.words) for entry in bullets):
+        runs, bullets = [("", bullets)], []  # A whole list may be set as bullets.
+    parts = [Part(heading, entries, _is_ordered(entries)) for heading, entries in runs]
+    problem = (
+        f"the list is over {LONGEST_LIST:,} characters long" if too_long else _problem(text, parts, prose + bullets)
+    )
+    return IngredientList(text, parts, claims + bullets, prose, problem)
+
+
+def _passages(folded: str) -> Iterator[tuple[list[Entry], str, str]]:
+    """Each passage's entries, with the marks before and after it."""
+    if folded.count(",") < 3 or "(and)" in folded:
+        folded = _OTHER_SEPARATOR.sub(lambda match: ";".center(len(match[0])), folded)
+    start, lead = 0, "\n"
+    for end, mark in [*((match.start(), match[0]) for match in _PASSAGE_END.finditer(folded)), (len(folded), "")]:
+        passage = folded[start:end].strip()
+        if passage.startswith("-") and "\n" in passage:  # A bullet is one line, whatever follows it.
+            split = folded.index("\n", folded.index("-", start))
+            yield _entries(folded, start, split), lead, "\n"
+            start, lead = split, "\n"
+        if entries := _entries(folded, start, end):
+            yield entries, "\n•" if passage[0] == "•" else lead, mark
+            lead = mark
+        elif mark == "\n":
+            lead = mark
+        start = end + 1
+
+
+def _entries(folded: str, start: int, end: int) -> list[Entry]:
+    passage = folded[start:end].strip()
+    one_a_line = passage.count("\n") > 2 * sum(map(passage.count, ",;•"))
+    pattern = _ENTRY_ON_LINE if one_a_line else _ENTRY_IN_LINE
+    return [Entry(match.start(), match[0]) for match in pattern.finditer(folded, start, end)]
+
+
+@lru_cache(maxsize=100_000)
+def likeness(words: str) -> int:
+    """1 if the words look like an ingredient, -1 if they look like a sentence, and otherwise 0."""
+    prose = len(_PROSE_WORD.findall(words))
+    if not prose:
+        return int(INGREDIENT_WORD.search(words) is not None)
+    return 1 if len(INGREDIENT_WORD.findall(words)) > prose + 1 else -1
+
+
+def _is_list(entries: list[Entry]) -> bool:
+    return sum(likeness(entry.words) for entry in entries) >= 0.4 * len(entries)
+
+
+def _is_ordered(entries: list[Entry]) -> bool:
+    """False for an alphabetical list, and for one whose separators are lost."""
+    if any(_run_together(entry.words) for entry in entries[:5]):
+        return False
+    if len(entries) < (10 if _WATER.match(entries[0].words) else 6):
+        return True
+    rising = [a <= b for a, b in pairwise(entry.words.lstrip("0123456789,-* ")[:2] for entry in entries[:20])]
+    return sum(rising) < 0.85 * len(rising) or sum(rising[:5]) < 4
+
+
+def _run_together(words: str) -> bool:
+    return len(words) > 60 and len(INGREDIENT_WORD.findall(re.sub(_BRACKETS, "", words))) > 6
+
+
+def _problem(text: str, parts: list[Part], remarks: list[Entry]) -> str:
+    if not parts:
+        return "there is no ingredient list"
+    if _CUT_SHORT.search(text[-20:]):
+        return "the list is cut short"
+    if "inactive" in parts[0].heading and not re.search(r"%|\bactive", text, re.IGNORECASE):
+        return "the active ingredients are not given"
+    for part in parts:
+        words = [entry.words for entry in part.entries]
+        if any(_WATER.match(name) for name in words) and len(words) > 2:
+            return ""
+        figures = [percent(figure) for name in words for figure in re.findall(PERCENT, name)]
+        only_actives = 2 * len(figures) > len(words) and sum(figures) < 90
+        if only_actives or (_EXCERPT.search(part.heading) and "inactive" not in part.heading):
+            continue
+        if len(words) >= SHORTEST_FULL_LIST or any(map(_run_together, words)):
+            return ""
+        alone = all(entry.words[0] == "*" for entry in remarks) or "ingredients" in part.heading
+        if alone and all(likeness(name) == 1 and len(name) < 100 for name in words):
+            return ""
+    return "only some of the ingredients are given"
+
+
+@lru_cache(maxsize=100_000)
+def _spelling(words: str) -> str:
+    """An ingredient's name without what differs between retailers: punctuation, labels and names in brackets."""
+    words = _LABEL.sub("", words)
+    if _WATER.match(words):
+        return "water"
+    if _PERFUME.match(words):
+        return "parfum"
+    figures = "".join(f"{percent(figure):g}%" for figure in re.findall(PERCENT, words))
+    return re.sub(r"\([^(),]*\)|[\W_]", "", re.sub(PERCENT, "", words)) + figures

@@ -1,0 +1,79 @@
+"""Plain text from a retailer's markup, and the parts of it that deny or advise rather than declare."""
+
+import html
+import re
+import unicodedata
+from functools import lru_cache
+
+PERCENT = r"(?<![\d.])(\d{1,3}(?:[.,]\d{1,4})?|\.\d{1,4})\s?(?:%|percent\b|per cent\b)"
+
+_BREAK = re.compile(r"</?(?:br|p|div|li|ul|ol|tr|h[1-6])\b[^<>]*>", re.IGNORECASE)
+_TAG = re.compile(r"""<(?:/?[a-zA-Z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+)?\s*/?|!--[^<>]*+)>""")
+_SPLIT_WORD = re.compile(r"-(?<=[^\W\d]-)\n(?=[^\W\d])")
+_FOREIGN = re.compile(r"[^\n -~]")
+_PLAIN = dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("·●▪◦∙・|", "•") | {"’": "'", "，": ",", "、": ","}
+
+_DENIAL = re.compile(
+    r"(?<![a-z-])(?=[acdfimnopstuwz0])(?:"
+    r"(?P<firm>(?:formulated|made) without|(?:do(?:es)? ?n[o']t|never) (?:contain|include|use|combine|mix|layer|apply)s?"
+    r"|contains? no|avoid(?:ing)?|not (?:formulated|made|for use|to be used) with)"
+    r"|without|free[ -](?:of|from)|free(?=:)|no(?= [a-z]|:)|not|sans|ohne|frei von|sin|senza|zonder|(?<![\d.,])0 ?%"
+    r"|alternatives? (?:to|for|of)|than|unlike|instead of|(?:similar|compared|comparable) to|mimics?|if (?:you|using)"
+    r"|(?:use|used|pair|paired|layer|combine|follow|alternate|apply|works?)s?(?: it| well| best)? (?:with|after|before)"
+    r")(?![a-z])"
+)
+# A denial ends with its sentence or its bracket, or where a list plainly begins.
+_END = r"\.(?!\S)|\n\s*\n|\bingredients?\s*:|\b(?:but|contains|aqua)\b|\bwater\s*[,/(]|\Z"
+_END_OF_SENTENCE = re.compile(rf"{_END}|[;:]|(?<!,)(?<!, )(?<! or)(?<! and)\n")
+_END_OF_BLOCK = re.compile(rf"{_END}|\n[^\n,:]{{1,60}}:")
+_END_OF_ENTRY = re.compile(rf"{_END}|[,;:•\n]")
+_AFTER_ENTRY = re.compile(r"[,;•][^.:\n]*\Z")
+_OPEN_BRACKET = re.compile(r"[(\[][^()\[\]]*\Z")
+_COLON = re.compile(r"(?: the following| any of)?(?: ingredients)?\s*:\s*")
+
+
+def readable(raw: str) -> str:
+    """What a reader would see: no tags, entities, invisible characters or words split over two lines."""
+    text = html.unescape(raw).replace("\r\n", "\n").replace("\r", "\n")
+    if "<" in text:
+        text = html.unescape(_TAG.sub("", _BREAK.sub("\n", text)))
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
+        for invisible in "\u00ad\u200b\u200c\u200d\u2060\ufeff":
+            text = text.replace(invisible, "")
+    return _SPLIT_WORD.sub("", text).strip()
+
+
+def fold(text: str) -> str:
+    """Lower case without accents, one character for one, so that a place in the result is a place in `text`."""
+    return _FOREIGN.sub(lambda match: _plain(match[0]), text).lower().replace("|", "•")
+
+
+@lru_cache(maxsize=4096)
+def _plain(character: str) -> str:
+    if character.isspace() or character in "®™©":
+        return " "
+    return _PLAIN.get(character) or unicodedata.normalize("NFKD", character)[0]
+
+
+def affirmed(folded: str) -> str:
+    """Blank out what is denied ("formulated without ...") or said of other products ("do not use with ...")."""
+    pieces, done = [], 0
+    while denial := _DENIAL.search(folded, done):
+        before = folded[max(done, denial.start() - 80) : denial.start()]
+        start, ending = denial.end(), _END_OF_SENTENCE
+        if colon := _COLON.match(folded, start):
+            start, ending = colon.end(), _END_OF_BLOCK
+        elif not denial["firm"] and _AFTER_ENTRY.search(before) and not re.search(r",\s*free", before + denial[0]):
+            ending = _END_OF_ENTRY  # "Aqua, Aloe without aloin, Retinol" denies the aloin alone.
+        end = next(ending.finditer(folded, start)).start()
+        if _OPEN_BRACKET.search(before) and (bracket := re.search(r"[)\]]", folded[start:end])):
+            end = start + bracket.start()
+        pieces += [folded[done : denial.start()], " " * (end - denial.start())]
+        done = end
+    return "".join([*pieces, folded[done:]])
+
+
+def percent(figure: str) -> float:
+    """The number in a match of PERCENT, written with a point or a comma."""
+    return float(figure.replace(",", "."))
