@@ -27,7 +27,7 @@ def disagreement(size: int, weights: str | ArrayLike | None = None) -> Array:
     """What each pair of classes costs, at most 1: plain (None), "linear", "quadratic", or a matrix of costs."""
     if size > MOST_CLASSES:
         raise SkinlabError(f"The scale has {size:,} values; agreement takes at most {MOST_CLASSES}. Group them first.")
-    steps = np.abs(np.subtract.outer(np.arange(size), np.arange(size))).astype(float)
+    steps: Array = np.abs(np.subtract.outer(np.arange(size), np.arange(size))).astype(float)
     if weights is None:
         return np.sign(steps)
     if isinstance(weights, str):
@@ -220,7 +220,8 @@ def _by_dimension(side: Tables, frequency: Array, by_rating: bool, whole: bool) 
 
 def _distinct_rows(columns: Sequence[Array], length: int) -> tuple[Array, Array]:
     """Number the distinct rows in sorted order, and give the position of one example of each."""
-    key, span = np.zeros(length, dtype=np.int16), 1
+    key: Array = np.zeros(length, dtype=np.int16)
+    span = 1
     for column in columns:
         radix = int(column.max(initial=0)) + 2
         if span * radix >= 2**62:

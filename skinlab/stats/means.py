@@ -1,4 +1,4 @@
-"""Statistics of scores taken as numbers: means, their differences, and the intraclass correlation."""
+"""The mean of scores taken as numbers."""
 
 import math
 from typing import Any
