@@ -22,18 +22,19 @@ _BRACKETS = r"\([^()]{0,300}+\)|\[[^\[\]]{0,300}+\]"
 _ENTRY = r"[^,;•\s](?:(?<=\()[^()]{{0,300}}+\))?(?:[^,;•(\[{0}]++|{1}|[(\[]|(?<=\d),(?=\d))*+"
 _ENTRY_IN_LINE = re.compile(_ENTRY.format("", _BRACKETS))
 _ENTRY_ON_LINE = re.compile(_ENTRY.format(r"\n", _BRACKETS))
-_OTHER_SEPARATOR = re.compile(r" [-/] |\(and\)")
 _WATER = re.compile(r"\W*(?:(?:purified|deionized|distilled|demineralized|aqua|water|eau|agua|wasser)\b\W*)+\Z")
 _PERFUME = re.compile(r"\W*(?:(?:parfum|fragrance|perfume)\b\W*)+\Z")
 INGREDIENT_WORD = re.compile(
-    r"\b(?:[a-z]{2,30}(?:ol|[^d]ate|ide|[^aeo]ine?|ane|ene|[cn]one|yl|ose|ium|mer|ben|eth|ite|wax)"
+    r"\b(?:[a-z]{2,30}(?:ol|[^dg]ate|ide|[^aeo]ine?|ane|ene|[cn]one|yl|ose|ium|mer|ben|eth|ite|wax)"
     r"|acid[eo]?|oils?|extracts?|water|aqua|agua|eau|butter|wax|cera|gum|powder|juice|ferment|filtrate|starch|esters"
     r"|parfum|fragrance|aroma|silica|alumina|mica|talc|clay|urea|petrolatum|pumice|sugar|salt|sulfur|charcoal|honey"
-    r"|hydrocolloid|huile|extrait|beurre|edta|bht|peg|ci)\b"
+    r"|retinal|hydrocolloid|huile|extrait|beurre|edta|bht|peg|ci)\b"
 )
 _PROSE_WORD = re.compile(
     r"\b(?:the|to|is|are|for|that|this|your?|our|we|it|be|by|on|as|skin|helps?|please|see|visit|refer|product|products"
     r"|list|packaging|website|available|unavailable|provided|information|coming|free|contains?|with|provides?|use"
+    r"|online|offline|site|inside|outside|guide|private|template|routine|medicine|origin unknown|certain|again|within"
+    r"|con|piel|pour|avec|peau|mit|haut|pelle"
     r"|soothes?|hydrates?|protects?|nourish(?:es)?|moisturi[sz]es?|exfoliates?|reduces?|smooths?|brightens?)\b"
 )
 _EXCERPT = re.compile(r"\b(?:key|hero|star|main|featured|highlighted|highlights|active|actives)\b")
@@ -97,7 +98,7 @@ def read_list(raw: str) -> IngredientList:
             bullets += entries
         elif not listed or ((first[0] == "*" or (in_bullet and not _WATER.match(first))) and not long):
             prose += entries
-        elif not runs or heading or (len(entries) > 2 and (lead[0] == "\n" or _WATER.match(first))):
+        elif not runs or heading or _starts_afresh(entries, text):
             runs.append((heading, entries))
         else:
             runs[-1][1].extend(entries)
@@ -105,17 +106,20 @@ def read_list(raw: str) -> IngredientList:
             heading = ""
     if not runs and any(_WATER.match(entry.words) for entry in bullets):
         runs, bullets = [("", bullets)], []  # A whole list may be set as bullets.
-    parts = [Part(heading, entries, _is_ordered(entries)) for heading, entries in runs]
-    problem = (
-        f"the list is over {LONGEST_LIST:,} characters long" if too_long else _problem(text, parts, prose + bullets)
-    )
+    parts = [
+        Part(heading, entries, _is_ordered(entries) and _shows_its_top(heading, entries, text))
+        for heading, entries in runs
+    ]
+    problem = f"the list is over {LONGEST_LIST:,} characters long" if too_long else _problem(text, parts)
     return IngredientList(text, parts, claims + bullets, prose, problem)
 
 
 def _passages(folded: str) -> Iterator[tuple[list[Entry], str, str]]:
     """Each passage's entries, with the marks before and after it."""
-    if folded.count(",") < 3 or "(and)" in folded:
-        folded = _OTHER_SEPARATOR.sub(lambda match: ";".center(len(match[0])), folded)
+    folded = folded.replace("(and)", ";    ")
+    for separator in (" - ", " / "):
+        if folded.count(separator) > max(2, sum(map(folded.count, ",;•"))):
+            folded = re.sub(rf"(?<=\S){separator}", " ; ", folded)
     start, lead = 0, "\n"
     for end, mark in [*((match.start(), match[0]) for match in _PASSAGE_END.finditer(folded)), (len(folded), "")]:
         passage = folded[start:end].strip()
@@ -151,6 +155,25 @@ def _is_list(entries: list[Entry]) -> bool:
     return sum(likeness(entry.words) for entry in entries) >= 0.4 * len(entries)
 
 
+def _starts_afresh(entries: list[Entry], text: str) -> bool:
+    """Whether names with no heading begin another product's list, rather than carry on the one before."""
+    before = text[max(0, entries[0].start - 20) : entries[0].start]
+    return len(entries) > 2 and (_has_water(entries) or re.search(r"(?<![,;\s])\s*\n\s*\n\s*\Z", before) is not None)
+
+
+def _shows_its_top(heading: str, entries: list[Entry], text: str) -> bool:
+    """Whether a run starts where its list does. A scrap in the middle of a scanned label may not."""
+    if re.search(r"may ?contain|peut contenir|\+/-|±", heading):
+        return False
+    before = text[: entries[0].start].rstrip(" ")
+    opens = re.search(r"(?:\n\s*\n|[.:]\s*\n)(?:[^\n.]{1,80}:)?\s*\Z", before[-200:])
+    return bool(opens or _has_water(entries) or re.search("ingredient|step", heading) or "," not in before)
+
+
+def _has_water(entries: list[Entry]) -> bool:
+    return any(_WATER.match(entry.words) for entry in entries[:SHORTEST_FULL_LIST])
+
+
 def _is_ordered(entries: list[Entry]) -> bool:
     """False for an alphabetical list, and for one whose separators are lost."""
     if any(_run_together(entry.words) for entry in entries[:5]):
@@ -165,7 +188,7 @@ def _run_together(words: str) -> bool:
     return len(words) > 60 and len(INGREDIENT_WORD.findall(re.sub(_BRACKETS, "", words))) > 6
 
 
-def _problem(text: str, parts: list[Part], remarks: list[Entry]) -> str:
+def _problem(text: str, parts: list[Part]) -> str:
     if not parts:
         return "there is no ingredient list"
     if _CUT_SHORT.search(text[-20:]):
@@ -182,10 +205,16 @@ def _problem(text: str, parts: list[Part], remarks: list[Entry]) -> str:
             continue
         if len(words) >= SHORTEST_FULL_LIST or any(map(_run_together, words)):
             return ""
-        alone = all(entry.words[0] == "*" for entry in remarks) or "ingredients" in part.heading
-        if alone and all(likeness(name) == 1 and len(name) < 100 for name in words):
+        if _stands_alone(text, part) and all(likeness(name) == 1 for name in words) and not _WATER.match(words[0]):
             return ""
     return "only some of the ingredients are given"
+
+
+def _stands_alone(text: str, part: Part) -> bool:
+    """Whether a run of names has a paragraph to itself, as a very short list must have to be believed."""
+    before, after = text[: part.entries[0].start], text[part.entries[-1].start + len(part.entries[-1].words) :]
+    opens = not before.strip() or "ingredients" in part.heading or re.search(r"\n\s*\n\s*\Z", before[-20:])
+    return bool(opens and re.match(r"[.\s]*(?:\Z|\*|\n\s*\n)", after[:20]))
 
 
 @lru_cache(maxsize=100_000)

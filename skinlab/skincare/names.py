@@ -63,10 +63,11 @@ def _is_name(name: object) -> bool:
 
 
 def _either(names: Iterable[str]) -> str:
-    escaped = (re.escape(fold(name).strip().replace("-", " ")) for name in names)
-    patterns = (
-        name.replace(r"\ ", r"[\s-]*").replace(r"\*", "[a-z]{0,30}").replace("/", r"\s*/\s*") for name in escaped
-    )
+    patterns = []
+    for name in names:
+        pattern = re.escape(fold(name).strip().replace("-", " "))
+        pattern = re.sub(r"\\ (?=[a-z]\b)", r"[\\s-]+", pattern)  # "vitamina E" is not vitamin A.
+        patterns.append(pattern.replace(r"\ ", r"[\s-]*").replace(r"\*", "[a-z]{0,30}").replace("/", r"\s*/\s*"))
     return "|".join(patterns) or "(?!)"
 
 

@@ -19,8 +19,9 @@ _POTENT_ACIDS = ("glycolic", "lactic", "mandelic")
 _ACIDS = (*_POTENT_ACIDS, "malic", "tartaric")
 _NOT_ITSELF = re.compile(
     r"(?:\s+acids?)?(?:[\s-]*+(?:free|like|alt|alternatives?|substitute|replacement)\b(?! acid)"
-    r"|-? (?:and|or|&) [a-z]+[ -]free|[\sa-z/-]{0,40}(?<![a-z])(?:co|cross)polymer)"
+    r"|-? (?:and|or|&) [a-z]+[ -]free)"
 )
+_POLYMER = re.compile(r"[\sa-z/-]{0,40}(?<![a-z])(?:co|cross)polymer")
 _REST_OF_NAME = re.compile(r"\s+(?:acids?|palmitate|acetate|propionate|linoleate|retinoate)\b")
 _LONGER_NAME = re.compile(r"\s*\)?[\s-]*(?!crystal|bead|granul|powder)[a-z]")
 _FILLER = (
@@ -29,6 +30,7 @@ _FILLER = (
 _FIGURE_AFTER = re.compile(rf"(?:[\s()\[\]/:*-]|{_FILLER}){{0,12}}?{PERCENT}")
 _FIGURE_BEFORE = re.compile(rf"{PERCENT}(?:[\s)]|(?:pure|vegan|natural|free|of|de|acide|acido|l-|w/w)){{0,6}}\Z")
 _OTHER_ACTIVE = re.compile(rf"(?:{INGREDIENT_WORD.pattern}|\b(?:bha|pha|vitamin [a-e]\d?|zinc|spf))[\s(]*\Z")
+_NEXT_LIST = re.compile(r"\n *(?:water|aqua)\b")
 _DECLARES = re.compile(r"\b(?:contains?|containing|(?:formulated|made|infused|enriched) with)\b[^,]{0,30}\Z")
 
 
@@ -70,7 +72,7 @@ def screen(products: pd.DataFrame, *, names: Names | None = None) -> pd.DataFram
     names = names or load_names()
     fields = products.reindex(columns=["name", "ingredients", "category", "texture"]).astype("string").fillna("")
     rows = list(zip(*(fields[column].tolist() for column in fields), strict=True))
-    screened = {row: _screen_product(*row, names) for row in dict.fromkeys(rows)}
+    screened = {row: _screen_product(*row, names=names) for row in dict.fromkeys(rows)}
     columns = ["name", *FAMILIES, *(f"{family}_why" for family in FAMILIES), "usable", "formula", "text", "matches"]
     return pd.DataFrame([screened[row] for row in rows], index=products.index, columns=columns).astype({"usable": bool})
 
@@ -83,7 +85,7 @@ def formula_groups(items: pd.DataFrame) -> pd.Series:
     return ("formula-" + keys).where(keys != "", ids.astype(str)).rename("group")
 
 
-def _screen_product(name: str, raw: str, category: str, texture: str, names: Names) -> tuple[object, ...]:
+def _screen_product(name: str, raw: str, category: str, texture: str, *, names: Names) -> tuple[object, ...]:
     listed, title = read_list(raw), affirmed(fold(name[:300]))
     mentions = _mentions(title, listed, names)
     kinds = _kinds(title, names) | (_kinds(fold(category), names) & {"wash"})
@@ -127,12 +129,14 @@ def _mentions(title: str, listed: IngredientList, names: Names) -> dict[str, lis
                 if where != "prose" or figure or likeness(words) >= 0 or _DECLARES.search(words[:start][-60:]):
                     mentions[key].append(_Mention(key, where, offset + start, offset + end, figure))
     for number, part in enumerate(listed.parts):
-        trace, ordered = False, part.ordered and "may contain" not in part.heading
+        trace, ordered = False, part.ordered
         for position, (offset, words) in enumerate(part.entries, 1):
             for key, start, end, figure in _named_in(words, names):
                 place = position if ordered else None
                 mentions[key].append(_Mention(key, "list", offset + start, offset + end, figure, number, place, trace))
                 trace |= key == "preservative" and ordered and start < 3
+            if "\n" in words and _NEXT_LIST.search(words):  # A kit whose parts have no headings.
+                trace = False
     return mentions
 
 
@@ -144,7 +148,11 @@ def _named_in(words: str, names: Names) -> tuple[tuple[str, int, int, float | No
         key, (start, end) = str(match.lastgroup), match.span()
         if key == "look_alike" or _NOT_ITSELF.match(words, end) or match[0].endswith("free"):
             continue
+        if key in _ACIDS and _POLYMER.match(words, end):
+            continue
         if key in ("grit", "crystal") and _LONGER_NAME.match(words, end):
+            continue
+        if key in ("stone", "seed", "occlusive") and words[end:].lstrip().startswith(("extract", "ester")):
             continue
         rest = _REST_OF_NAME.match(words, end)
         found.append((key, start, rest.end() if rest else end, _figure(words[max(0, start - 80) : start], words, end)))
@@ -153,7 +161,7 @@ def _named_in(words: str, names: Names) -> tuple[tuple[str, int, int, float | No
 
 def _figure(before: str, words: str, end: int) -> float | None:
     """The percentage that belongs to a name: 30 for the AHA in both "BHA 2% AHA 30%" and "30% AHA 2% BHA"."""
-    if ahead := _FIGURE_BEFORE.search(before):
+    if (ahead := _FIGURE_BEFORE.search(before)) and percent(ahead[1]) < 100:  # "100% natural" is no strength.
         earlier = before[: ahead.start()]
         if not _OTHER_ACTIVE.search(earlier) or re.match(rf"[^%]*?(?<![a-z] ){PERCENT}\s*[a-z]", earlier):
             return percent(ahead[1])
@@ -168,7 +176,8 @@ def _declared(mentions: list[_Mention], listed: IngredientList) -> _Verdict:
     if found := [m for m in mentions if m.where == "list"]:
         return _Verdict(PRESENT, "in the list", found)
     exact = [m for m in mentions if m.key != "loose_retinoid"]
-    if found := [m for m in exact if m.where != "name" and (m.percent or (m.where == "claim" and listed.problem))]:
+    found = [m for m in mentions if m.where == "claim" and listed.problem and (m.percent or m in exact)]
+    if found := found or [m for m in exact if m.where != "name" and m.percent]:
         return _Verdict(PRESENT, "declared beside the list", found)
     if found := [m for m in mentions if m.where != "prose" or m in exact]:
         return _Verdict(UNKNOWN, f"named, but {listed.problem or 'not in the list'}", found)
@@ -221,16 +230,18 @@ def _abrasive(
     for mention in (m for key in ("seed", "grit", "crystal") for m in mentions[key] if m.where == "list"):
         heading = listed.parts[mention.part].heading
         use = kinds | _kinds(heading, names) if heading else kinds
-        if (
-            "scrub" in use
-            or ("exfoliating" in use and mention.key != "crystal")
-            or (mention.key == "seed" and ("wash" in use or _leads(mention, names)))
-        ) and not (mention.key == "crystal" and mention.trace):
+        if mention.key == "crystal":  # Sugar and salt dissolve unless there is plenty.
+            counts = ("scrub" in use and not mention.trace) or ("exfoliating" in use and _leads(mention, names))
+        else:
+            counts = bool(use & {"scrub", "exfoliating"})
+        if counts or (mention.key == "seed" and ("wash" in use or _leads(mention, names))):
             found.append(mention)
     if found:
         return _Verdict(PRESENT, "particles in a scrub or wash, or high in the list", found)
     if found := [m for m in mentions["seed"] if m.where != "prose" and m.position is None]:
         return _Verdict(UNKNOWN, "the list does not show how much", found)
+    if "scrub" in kinds:
+        return _Verdict(UNKNOWN, "named a scrub, but no known particle is listed", [])
     return _Verdict(ABSENT, "no scrubbing particles in the list", [])
 
 

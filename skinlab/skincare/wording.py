@@ -7,7 +7,7 @@ from functools import lru_cache
 
 PERCENT = r"(?<![\d.])(\d{1,3}(?:[.,]\d{1,4})?|\.\d{1,4})\s?(?:%|percent\b|per cent\b)"
 
-_BREAK = re.compile(r"</?(?:br|p|div|li|ul|ol|tr|h[1-6])\b[^<>]*>", re.IGNORECASE)
+_BREAK = re.compile(r"</li>\s*<li\b[^<>]*>|</?(?:br|p|div|li|ul|ol|tr|h[1-6])\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"""<(?:/?[a-zA-Z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+)?\s*/?|!--[^<>]*+)>""")
 _SPLIT_WORD = re.compile(r"-(?<=[^\W\d]-)\n(?=[^\W\d])")
 _FOREIGN = re.compile(r"[^\n -~]")
@@ -15,10 +15,12 @@ _PLAIN = dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("·●▪◦�
 
 _DENIAL = re.compile(
     r"(?<![a-z-])(?=[acdfimnopstuwz0])(?:"
-    r"(?P<firm>(?:formulated|made) without|(?:do(?:es)? ?n[o']t|never) (?:contain|include|use|combine|mix|layer|apply)s?"
+    r"(?P<firm>(?:formulated|made) without"
+    r"|(?:do(?:es)? ?n[o']t|never) (?:contain|include|use|combine|mix|layer|apply)s?"
     r"|contains? no|avoid(?:ing)?|not (?:formulated|made|for use|to be used) with)"
     r"|without|free[ -](?:of|from)|free(?=:)|no(?= [a-z]|:)|not|sans|ohne|frei von|sin|senza|zonder|(?<![\d.,])0 ?%"
-    r"|alternatives? (?:to|for|of)|than|unlike|instead of|(?:similar|compared|comparable) to|mimics?|if (?:you|using)"
+    r"|alternatives? (?:to|for|of)|than(?! [\d.])|unlike|instead of|(?:similar|compared|comparable) to"
+    r"|mimics?|if (?:you|using)"
     r"|(?:use|used|pair|paired|layer|combine|follow|alternate|apply|works?)s?(?: it| well| best)? (?:with|after|before)"
     r")(?![a-z])"
 )
