@@ -8,6 +8,10 @@ _HOMES = {
     "stats": (
         "Estimate",
         "ac1",
+        "agreement",
+        "cases_to_tell_apart",
+        "icc",
+        "kappa_difference",
         "alpha",
         "alt_test",
         "cases_for_budget",

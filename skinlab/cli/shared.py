@@ -1,0 +1,59 @@
+"""What all commands have in common: the group, shared options, and how figures and errors are printed."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from skinlab.errors import SkinlabError
+
+if TYPE_CHECKING:
+    from skinlab.study.folder import Study
+
+FAILS, BAD_INPUT, CANNOT_TELL = 1, 2, 3
+
+
+class Commands(click.Group):
+    """Commands in the order of the work. Bad input ends with its message and exit code 2."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (SkinlabError, OSError) as error:
+            click.echo(str(error), err=True)
+            ctx.exit(BAD_INPUT)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="skinlab")
+def main() -> None:
+    """Find out whether an LLM judge can be trusted.
+
+    STUDY is a study's folder, or one of the bundled, simulated studies: skincare, shopping, invoices.
+    Where it is optional, it defaults to this folder if that is a study, and else to skincare.
+    """
+
+
+study_argument = click.argument("study")
+optional_study = click.argument("study", required=False)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+run_option = click.option("--run", metavar="SOURCE", help="The system's run. Default: the study's current run.")
+sheet_option = click.option("--sheet", metavar="NAME", help="The workbook's sheet, if several hold a table.")
+
+
+def opened(study: str | None, quarter: str | None = None) -> "Study":
+    """The study that an argument names."""
+    from skinlab.study.folder import Study
+
+    return Study.open(study, quarter=quarter)
+
+
+def print_json(result: Any) -> None:
+    """Print a result as JSON and nothing else."""
+    from skinlab.views.figures import to_json
+
+    click.echo(to_json(result))

@@ -1,0 +1,388 @@
+"""A study: a folder of plain files, loaded on first use and saved safely."""
+
+import getpass
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import wraps
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+
+import msgspec
+import numpy as np
+import pandas as pd
+import tomlkit
+
+from skinlab.bundled import GOLDEN, STUDIES
+from skinlab.errors import SkinlabError, TableError
+from skinlab.study.ratings import COLUMNS, KEY, STATUSES, VERDICTS, Added, Kind, Source, codes, completed, merged
+from skinlab.study.rubric import Dimension, Settings, checked, digest, parse_settings, parse_toml
+from skinlab.study.spelling import listed, name_key
+from skinlab.study.store import Store, checked_quarter, file_stem
+from skinlab.study.table import decode, read_table, to_csv
+
+MANIFEST = "frozen.json"
+PARTS = ("fewshot", "dev", "test")
+SPLIT = ["item", "part", "draw", "stratum", "stratum_size"]
+CALLS = ["item", "latency_ms", "input_tokens", "output_tokens", "cost", "model"]
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def remembered(function: Callable[Concatenate["Study", P], T]) -> Callable[Concatenate["Study", P], T]:
+    """Keep a function's result with its study until the study changes. Callers must not alter that result."""
+
+    @wraps(function)
+    def recall(study: "Study", /, *args: P.args, **options: P.kwargs) -> T:
+        key, memory = (function, args, tuple(options.items())), study._memory
+        if key not in memory:
+            memory[key] = function(study, *args, **options)
+        return cast(T, memory[key])
+
+    return recall
+
+
+def now() -> str:
+    """The time in UTC, as text that sorts."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+class Study:
+    """Items, a rubric, and what each source said. It reads a file once; open it again to see another's changes."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.store = Store(path)
+        self._memory: dict[Any, Any] = {}
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def __repr__(self) -> str:
+        return f"Study.open({str(self.path)!r})"
+
+    @classmethod
+    def open(cls, path: str | Path | None = None, *, quarter: str | None = None) -> "Study":
+        """Open a folder, a bundled study by name, or a frozen quarter. The default is this folder, or else skincare."""
+        if path is None:
+            path = "." if Path("study.toml").is_file() else GOLDEN / "skincare"
+        folder = GOLDEN / path if path in STUDIES and not Path(path, "study.toml").exists() else Path(path)
+        if not (folder / "study.toml").is_file():
+            raise SkinlabError(f"{path} is not a study: it has no study.toml. Make one with `skinlab init`.")
+        study = cls(folder.resolve())
+        if quarter and checked_quarter(quarter) in study.quarters:
+            return cls.open(study.path / "quarters" / quarter)
+        study._check_frozen()
+        if quarter not in (None, "", study.settings.current.quarter) or not study.dimensions:
+            known = listed(dict.fromkeys([*study.quarters, study.quarter]))
+            raise SkinlabError(f"The study has no quarter {quarter}. It has {known}.")
+        return study
+
+    @property
+    @remembered
+    def settings(self) -> Settings:
+        """The content of study.toml."""
+        return parse_settings(self.text("study.toml"))
+
+    @property
+    def dimensions(self) -> dict[str, Dimension]:
+        """The rubric."""
+        return self.settings.dimensions
+
+    @property
+    def name(self) -> str:
+        """What reports call the study."""
+        return self.settings.name or self.path.name
+
+    @property
+    def quarter(self) -> str:
+        """The quarter that new ratings belong to: the one set in study.toml, or else today's."""
+        return self.settings.current.quarter or str(pd.Timestamp.now().to_period("Q"))
+
+    @property
+    def quarters(self) -> list[str]:
+        """The frozen quarters, by name."""
+        return sorted(file.parent.name for file in self.path.glob("quarters/[!.]*/study.toml"))
+
+    @property
+    def frozen(self) -> bool:
+        """Whether this is a frozen quarter."""
+        inside = self.path.parent.name == "quarters" and (self.path.parent.parent / "study.toml").exists()
+        return inside or (self.path / MANIFEST).exists()
+
+    @property
+    def bundled(self) -> bool:
+        """Whether this study ships with skinlab."""
+        return self.path.is_relative_to(GOLDEN)
+
+    @property
+    @remembered
+    def items(self) -> pd.DataFrame:
+        """The items' columns as text, indexed by id. An item with no group is its own."""
+        items = self._by_item("items.csv", ["item", "group"])
+        if absent := [column for column in self.settings.shown if column not in items and len(items)]:
+            raise SkinlabError(f"study.toml shows {listed(absent)}, which items.csv does not have.")
+        return items.assign(group=items["group"].mask(items["group"] == "", items.index))
+
+    @property
+    @remembered
+    def split(self) -> pd.DataFrame:
+        """The sampled items, indexed by id: part ("" until they are split), draw, stratum and stratum_size."""
+        split = self._by_item("split.csv", SPLIT)
+        split = split.assign(part=split["part"].str.lower())
+        if len(odd := split.index[~split["part"].isin([*PARTS, ""]) | ~split.index.isin(self.items.index)]):
+            raise SkinlabError(f"split.csv: {listed(odd)} must be in items.csv, with a part out of {listed(PARTS)}.")
+        return split.assign(stratum_size=self._numbers("split.csv", split["stratum_size"]))
+
+    @property
+    @remembered
+    def parts(self) -> pd.Series:
+        """Every item's part, or "". An item that was not drawn has no part, even if its group has."""
+        return self.split["part"].reindex(self.items.index, fill_value="")
+
+    @property
+    @remembered
+    def sources(self) -> dict[str, Source]:
+        """Every source by name, oldest first."""
+        files = [name for name in self.store.names() if name.startswith("ratings/") and name.endswith(".toml")]
+        found = [checked(parse_toml(file, self.text(file)), Source, file) for file in files]
+        for file, source in zip(files, found, strict=True):
+            if file != f"ratings/{file_stem(source.name)}.toml":
+                raise SkinlabError(f'{file} gives the name "{source.name}". The file and the name must match.')
+        return {source.name: source for source in sorted(found, key=lambda s: (s.quarter, s.created, s.round, s.name))}
+
+    def names(self, *kinds: Kind) -> list[str]:
+        """The names of the sources of these kinds, oldest first."""
+        return [name for name, source in self.sources.items() if source.kind in kinds]
+
+    def source(self, name: str, *kinds: Kind) -> Source:
+        """One source, which must be of one of these kinds if any are given."""
+        known = self.names(*kinds) if kinds else list(self.sources)
+        if name not in known:
+            what = " or ".join(kinds).replace("system", "run") or "source"
+            raise SkinlabError(f'The study has no {what} "{name}". It has {listed(known) or "none yet"}.')
+        return self.sources[name]
+
+    def run(self, name: str | None = None) -> str:
+        """This run's name, checked; by default the current run, or else the newest. "" when there is none."""
+        name = name or self.settings.current.run or next(reversed(self.names("system")), "")
+        return name and self.source(name, "system").name
+
+    def judge(self, name: str | None = None) -> str:
+        """This judge's name, checked; by default the current judge, or else the newest. "" when there is none."""
+        name = name or self.settings.current.judge or next(reversed(self.names("judge")), "")
+        return name and self.source(name, "judge").name
+
+    @remembered
+    def outputs(self, run: str) -> pd.Series:
+        """A run's free text by item; empty for a run that gives values."""
+        return (
+            self._by_item(f"outputs/{file_stem(run)}.csv", ["item", "text"])["text"] if run else pd.Series(dtype="str")
+        )
+
+    @remembered
+    def calls(self, name: str) -> pd.DataFrame:
+        """A source's latency, tokens and cost by item, NaN where unknown, and the model that answered."""
+        file = f"calls/{file_stem(name)}.csv"
+        calls = self._by_item(file, CALLS)
+        return calls.assign(**{column: self._numbers(file, calls[column]) for column in CALLS[1:-1]})
+
+    @remembered
+    def seen(self, run: str = "") -> pd.Series:
+        """For each item, a hash of what a rater sees now: shown columns, reference text, and this run's text if any."""
+        outputs = self.outputs(run)
+        if run and outputs.empty:
+            return self.seen("")
+        shown = self.items.reindex(columns=sorted(self.settings.shown))
+        columns = [
+            *(column.tolist() for _, column in shown.items()),
+            outputs.reindex(shown.index, fill_value="").tolist(),
+        ]
+        reference = digest(self.settings.reference.strip())
+        return pd.Series(
+            [digest(reference, *texts) for texts in zip(*columns, strict=True)], index=shown.index, dtype="str"
+        )
+
+    @remembered
+    def ratings(self, name: str) -> pd.DataFrame:
+        """A source's rows, with `stale` and three codes, which are -1 where they do not apply.
+
+        `cell` is the item's position x the number of dimensions + the dimension's position. `code` and
+        `reviewed_code` are the positions of `value` and `reviewed` on their scale.
+        """
+        file, run = f"ratings/{file_stem(name)}.csv", self.source(name).run
+        rows = self.table(file, COLUMNS)
+        item, on = self.items.index.get_indexer(rows["item"]), pd.Index(self.dimensions).get_indexer(rows["dimension"])
+        versions = pd.array([*(str(dimension.version) for dimension in self.dimensions.values()), ""], dtype="str")
+        known = (item >= 0) & (on >= 0)
+        same = (rows["seen"] == self.seen(run).array.take(item, allow_fill=True)) & (
+            rows["version"] == versions.take(on)
+        )
+        rows = rows.assign(
+            stale=~(known & same),
+            cell=np.where(known, item * len(self.dimensions) + on, -1),
+            code=codes(rows["value"], on, self.dimensions),
+            reviewed_code=codes(rows["reviewed"], on, self.dimensions),
+        )
+        _check_ratings(file, rows[~rows["stale"]])
+        return rows
+
+    @property
+    @remembered
+    def log(self) -> list[dict[str, Any]]:
+        """Every logged event, oldest first: `event`, `when`, `who`, `why` and its own details."""
+        try:
+            return [json.loads(line) for line in self.text("log.jsonl").split("\n") if line.strip()]
+        except json.JSONDecodeError as error:
+            raise SkinlabError(f"log.jsonl has a damaged line: {error.doc[:60]}") from None
+
+    def events(self, event: str) -> list[dict[str, Any]]:
+        """The logged events of one kind."""
+        return [entry for entry in self.log if entry.get("event") == event]
+
+    def text(self, file: str) -> str:
+        """A text file of the study; "" if it has none."""
+        return decode(file, self.store.read(file) or b"")
+
+    def table(self, file: str, columns: list[str]) -> pd.DataFrame:
+        """A table of the study as text, with at least these columns; empty if there is no such file."""
+        if file not in self._tables:
+            cells, data = pd.DataFrame(columns=columns, dtype="str"), self.store.read(file)
+            if data is not None:
+                table = read_table(file, expect=columns, data=data)
+                table.require(columns[0])
+                cells = table.cells.rename(columns={table.find(column): column for column in columns})
+            self._tables[file] = cells.assign(**{column: "" for column in columns if column not in cells})
+        return self._tables[file]
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Lock the study and read it afresh. What is saved inside reaches the disk at the end, or not at all."""
+        if self.frozen:
+            raise SkinlabError(f"{self.path.name} is a frozen quarter and cannot change. Use the live study.")
+        if self.bundled:
+            raise SkinlabError(
+                f"A bundled study is never changed. Make a copy: skinlab init DIR --from {self.path.name}"
+            )
+        with self.store.changing() as outermost:
+            if outermost:
+                self._memory, self._tables = {}, {}
+            try:
+                yield
+            except BaseException:
+                self._memory, self._tables = {}, {}
+                raise
+
+    def save(self, file: str, content: pd.DataFrame | str) -> None:
+        """Replace one file with a table (its index too, if that has a name) or with text."""
+        with self.writing():
+            if isinstance(content, str):
+                self.store.write(file, content.encode())
+            else:
+                self.store.write(file, to_csv(content.reset_index(drop=content.index.name is None)))
+            self._tables.pop(file, None)
+            self._memory = {}
+
+    @contextmanager
+    def editing(self) -> Iterator[Any]:
+        """Change study.toml through a tomlkit document. Comments stay, and the result is checked."""
+        with self.writing():
+            document = tomlkit.parse(self.text("study.toml"))
+            yield document
+            parse_settings(document.as_string())
+            self.save("study.toml", document.as_string())
+
+    def record(self, event: str, *, who: str | None = None, why: str = "", **details: Any) -> None:
+        """Add an event to the log."""
+        entry = {"event": event, "when": now(), "who": who or getpass.getuser(), "why": why, **details}
+        with self.writing():
+            self.save("log.jsonl", "".join(json.dumps(line) + "\n" for line in [*self.log, entry]))
+
+    def add_ratings(
+        self, source: Source, rows: pd.DataFrame, *, replace: bool = False, file: str = "the table"
+    ) -> Added:
+        """Add rows to a new or live source. Columns left out are blank, or current for `seen` and `version`."""
+        stem = f"ratings/{file_stem(source.name)}"
+        with self.writing():
+            source = self._described(source)
+            old = self.table(f"{stem}.csv", COLUMNS)
+            new = completed(rows, self.seen(source.run), self.dimensions)
+            rows, added = merged(source.name, old, new, replace=replace, file=file)
+            if added.replaced and source.kind == "judge" and not source.fingerprint and replace:
+                source = msgspec.structs.replace(source, revision=source.revision + 1, created=now())
+            if added.new or added.replaced:
+                self.save(f"{stem}.csv", rows)
+            if source != self.sources.get(source.name):
+                self.save(f"{stem}.toml", tomlkit.dumps(msgspec.to_builtins(source)))
+            self.ratings(source.name)
+            return added
+
+    def _described(self, source: Source) -> Source:
+        """A new source with its blanks filled in, or the stored one if this may add to it."""
+        stored = next(
+            (other for other in self.sources.values() if other.name.casefold() == source.name.casefold()), None
+        )
+        if stored is None:
+            known = {name_key(other.rater): other.rater for other in self.sources.values()}
+            rater = known.get(name_key(source.rater or source.name), source.rater or source.name)
+            rounds = [other.round for other in self.sources.values() if other.rater == rater]
+            blanks = {"quarter": self.quarter, "round": max(rounds, default=0) + 1, "created": now()}
+            return msgspec.structs.replace(
+                source, rater=rater, **{key: getattr(source, key) or value for key, value in blanks.items()}
+            )
+        texts = not self.outputs(source.run).empty or not self.outputs(stored.run).empty
+        for key in ("name", "kind", "fingerprint", *["run"] * texts, *["rater"] * bool(source.rater)):
+            if (was := getattr(stored, key)) != getattr(source, key):
+                raise SkinlabError(
+                    f'"{stored.name}" already exists with another {key} ({was or "none"}). Use a new --name.'
+                )
+        return msgspec.structs.replace(
+            stored, model_version=source.model_version or stored.model_version, details=stored.details | source.details
+        )
+
+    def _by_item(self, file: str, columns: list[str]) -> pd.DataFrame:
+        table = self.table(file, columns).set_index("item")
+        if not table.index.is_unique:
+            raise SkinlabError(
+                f"{file} lists {listed(table.index[table.index.duplicated()])} twice. Keep one row each."
+            )
+        return table
+
+    @staticmethod
+    def _numbers(file: str, column: pd.Series) -> pd.Series:
+        numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
+        if (bad := (column != "") & ~numbers.between(0, np.inf, inclusive="left")).any():
+            raise SkinlabError(f"{file}: {column.name} must be a number, 0 or more, for {listed(column.index[bad])}.")
+        return numbers
+
+    def _check_frozen(self) -> None:
+        if not self.frozen:
+            return
+        try:
+            frozen = dict(json.loads(self.text(MANIFEST))["files"])
+        except (ValueError, KeyError, TypeError):
+            frozen = self.store.hashes() | {MANIFEST: ""}
+        if edited := sorted({name for name, _ in frozen.items() ^ self.store.hashes().items()}):
+            raise SkinlabError(
+                f"The frozen quarter {self.path.name} was changed: {listed(edited)}. Restore it from a copy."
+            )
+
+
+def _check_ratings(file: str, rows: pd.DataFrame) -> None:
+    """Stored files can be edited by hand, and so can the rubric under them."""
+    ok, review = rows["status"] == "ok", rows["reviewed"] != ""
+    faults = {
+        "the value is not on the scale in study.toml": ok & (rows["code"] < 0) & (~review | (rows["value"] != "")),
+        "the reviewed value is not on the scale in study.toml": review & (rows["reviewed_code"] < 0),
+        "a review needs the verdict accept or reject": ok & review & ~rows["verdict"].isin(VERDICTS),
+        f"the status must be one of {listed(STATUSES)}": ~rows["status"].isin(STATUSES),
+        f"an earlier row has the same {listed(KEY)}": rows.duplicated(["cell", "reviewed_code"]),
+    }
+    problems = [
+        f'{file}, row {row.Index} ({row.item}, {row.dimension}, "{row.value}"): {fault}.'
+        for fault, where in faults.items()
+        if where.any()
+        for row in rows[where].itertuples()
+    ]
+    if problems:
+        raise TableError(problems)

@@ -1,0 +1,109 @@
+"""The one data model: a source says something about an item on a dimension."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from msgspec import field
+from numpy.typing import NDArray
+
+from skinlab.errors import TableError
+from skinlab.study.rubric import Dimension, Section
+from skinlab.study.spelling import label_key, respell
+
+Kind = Literal["system", "human", "judge", "anchor", "adjudication", "feedback"]
+
+KEY = ["item", "dimension", "reviewed"]
+COLUMNS = [*KEY, "verdict", "value", "reason", "evidence", "cause", "status", "seen", "version"]
+VERDICTS = ("accept", "reject")
+STATUSES = ("ok", "abstain", "error")
+
+
+class Source(Section, frozen=True, kw_only=True):
+    """Who gave a set of ratings. The study fills in a blank `rater`, `quarter`, `round` and `created`."""
+
+    name: str
+    kind: Kind
+    rater: str = ""
+    quarter: str = ""
+    round: int = 0  # counts a rater's sources; a later one overrides an earlier
+    run: str = ""  # the run that was reviewed, or whose text was rated
+    fingerprint: str = ""
+    model: str = ""
+    model_version: str = ""
+    examples: tuple[str, ...] = ()  # the items in a model's prompt
+    created: str = ""
+    revision: int = 0  # how often an import replaced a judge's answers
+    details: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def identity(self) -> str:
+        """Equal for two sources that are the same judge."""
+        return f"{self.fingerprint} {self.model_version}" if self.fingerprint else f"{self.rater} #{self.revision}"
+
+
+@dataclass(frozen=True)
+class Added:
+    """What became of the rows offered to a source."""
+
+    source: str
+    new: int
+    unchanged: int
+    replaced: int
+
+
+def codes(labels: pd.Series, on: NDArray[Any], dimensions: Mapping[str, Dimension]) -> NDArray[Any]:
+    """Each label's position on the scale of dimension number `on`, however it is spelt; -1 where it has none."""
+    which, distinct = pd.factorize(labels)
+    keys = pd.Index([label_key(label) for label in distinct])
+    scales = [pd.Index(map(label_key, dimension.values)).get_indexer(keys) for dimension in dimensions.values()]
+    return np.asarray(np.array([*scales, np.full(len(keys), -1)], dtype=np.int8)[on, which])
+
+
+def labels(coded: NDArray[Any], on: NDArray[Any], dimensions: Mapping[str, Dimension]) -> Any:
+    """The reverse of `codes`, with "" for -1."""
+    values = [value for dimension in dimensions.values() for value in dimension.values]
+    starts = np.cumsum([0, *(len(dimension.values) for dimension in dimensions.values())])
+    return pd.array([*values, ""], dtype="str").take(np.where(coded < 0, -1, starts[on] + coded))
+
+
+def completed(rows: pd.DataFrame, seen: pd.Series, dimensions: Mapping[str, Dimension]) -> pd.DataFrame:
+    """Rows with every column. A blank status is ok; a blank `seen` or `version` is the current one."""
+    rows = rows.reindex(columns=COLUMNS, fill_value="").fillna("").astype("str")
+    current = {
+        "status": "ok",
+        "seen": seen.reindex(rows["item"]).fillna("").array,
+        "version": respell(
+            rows["dimension"], lambda name: str(dimensions[name].version) if name in dimensions else ""
+        ).array,
+    }
+    return rows.assign(**{name: rows[name].mask(rows[name] == "", value) for name, value in current.items()})
+
+
+def merged(name: str, old: pd.DataFrame, new: pd.DataFrame, *, replace: bool, file: str) -> tuple[pd.DataFrame, Added]:
+    """Add new rows, ignore identical ones, and refuse conflicting ones. `new` is indexed by its rows in `file`."""
+    if old.empty:
+        return new, Added(name, len(new), 0, 0)
+    at = pd.MultiIndex.from_frame(old[KEY]).get_indexer(pd.MultiIndex.from_frame(new[KEY]))
+    before, again = old.iloc[at[at >= 0]][COLUMNS].set_axis(new.index[at >= 0]), new[at >= 0]
+    differs = (before != again).any(axis=1).to_numpy()
+    # A failed call holds nothing to lose.
+    conflicts = differs & (before["status"] != "error").to_numpy()
+    if conflicts.any() and not replace:
+        pairs = zip(before[conflicts].itertuples(), again[conflicts].itertuples(), strict=True)
+        raise TableError(f"{file}, row {now.Index}: {_conflict(name, was, now)}" for was, now in pairs)
+    rows = pd.concat([old[COLUMNS], new], ignore_index=True)
+    order = np.arange(len(old))
+    order[at[at >= 0]] = len(old) + np.flatnonzero(at >= 0)
+    rows = rows.iloc[[*order, *(len(old) + np.flatnonzero(at < 0))]]
+    return rows, Added(name, int((at < 0).sum()), int((~differs).sum()), int(differs.sum()))
+
+
+def _conflict(name: str, was: Any, now: Any) -> str:
+    column = next(column for column in COLUMNS if getattr(was, column) != getattr(now, column))
+    has = f'{column} "{getattr(was, column)}", not "{getattr(now, column)}",'
+    if column in ("seen", "version"):
+        has = "a rating of an earlier text or rubric"
+    return f'"{name}" already has {has} for {now.item} on {now.dimension}. Use another --name, or --replace.'

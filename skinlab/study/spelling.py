@@ -1,0 +1,61 @@
+"""How people spell the same thing: headings, names and labels."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+
+import pandas as pd
+
+_NUMBER = re.compile(r"[+-]?(\d{1,30}[.,]?\d{0,30}|[.,]\d{1,30})(e[+-]?\d{1,2})?")
+
+
+def name_key(name: str) -> str:
+    """What all spellings of a heading or a name share: "Fine lines" and "fine_lines" have one key."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).casefold().strip())
+
+
+def number(label: str) -> Decimal | None:
+    """The number that a label spells, with a decimal point or comma; None for a word."""
+    text = unicodedata.normalize("NFKC", label).strip().lower().replace("−", "-")
+    return Decimal(text.replace(",", ".")) + 0 if _NUMBER.fullmatch(text) else None
+
+
+def label_key(label: str) -> str:
+    """What all spellings of a label share: 3, 3.0 and 3,0 have one key, and so have ok and OK."""
+    value = number(label)
+    if value is not None:
+        return format(value.normalize() + 0, "f")
+    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", " ", unicodedata.normalize("NFKC", label).casefold().strip())
+
+
+def respell(column: pd.Series, spell: Callable[[str], str]) -> pd.Series:
+    """Apply `spell` to a column of text, once for each distinct cell."""
+    codes, distinct = pd.factorize(column)
+    return pd.Series(pd.array([spell(text) for text in distinct], dtype="str").take(codes), index=column.index)
+
+
+def unify(column: pd.Series, key: Callable[[str], str] = name_key, known: Iterable[str] = ()) -> pd.Series:
+    """One spelling for each key: the known one, or else the commonest in the column."""
+    counts = column.value_counts().sort_index(ascending=False).sort_values(kind="stable")
+    exact = list(known)
+    spelling = {key(text): text for text in [*counts.index, *exact]}
+    return respell(column, lambda text: text if text in exact else spelling[key(text)])
+
+
+def listed(names: Iterable[object], most: int = 12) -> str:
+    """Names for a message, cut short when there are many."""
+    texts = [shortened(str(name)) for name in names]
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+
+
+def shortened(text: str, most: int = 60) -> str:
+    """A cell on one line, short enough for a message."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def counted(count: float, noun: str) -> str:
+    """For example "1 item" and "1,200 items"."""
+    plural = noun[:-1] + "ies" if re.search("[^aeiou]y$", noun) else noun + ("es" if noun.endswith(("s", "x")) else "s")
+    return f"{count:,.0f} {noun if count == 1 else plural}"

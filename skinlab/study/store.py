@@ -1,0 +1,92 @@
+"""A folder whose files change under a lock, each in one step, and only if the whole change succeeds."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from threading import RLock
+
+from skinlab.errors import SkinlabError
+
+_PATTERNS = ("*.toml", "*.csv", "*.jsonl", "ratings/*.toml", "ratings/*.csv", "outputs/*.csv", "calls/*.csv")
+
+
+def file_stem(name: str) -> str:
+    """A source's name as a file name that stays in its folder: "openai/gpt" becomes "openai%2Fgpt"."""
+    if not name.strip() or ".." in name or name[0] in "./\\" or not name.isprintable() or len(name.encode()) > 80:
+        raise SkinlabError(
+            f'"{name}" cannot be a name. Use up to 80 characters, with no ".." and no dot or slash first.'
+        )
+    return re.sub(r'[<>:"/\\|?*%]', lambda match: f"%{ord(match[0]):02X}", name)
+
+
+def checked_quarter(name: str) -> str:
+    """A quarter's name, which is also its folder's."""
+    if not re.fullmatch(r"\w[\w-]{0,39}", name):
+        raise SkinlabError(f'"{name}" cannot name a quarter. Use letters, digits, "-" and "_", as in 2026Q4.')
+    return name
+
+
+class Store:
+    """The files of one study. Inside `changing`, writes are held back, and reads see them."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._held: dict[str, bytes] | None = None
+        self._threads = RLock()
+
+    def read(self, name: str) -> bytes | None:
+        """A file's content; None when there is no such file."""
+        if self._held and name in self._held:
+            return self._held[name]
+        return (self.path / name).read_bytes() if (self.path / name).is_file() else None
+
+    def names(self) -> list[str]:
+        """The study's files, without its frozen quarters and its cache."""
+        found = {path.relative_to(self.path).as_posix() for pattern in _PATTERNS for path in self.path.glob(pattern)}
+        return sorted(name for name in found | set(self._held or ()) if not Path(name).name.startswith((".", "~$")))
+
+    def hashes(self) -> dict[str, str]:
+        """Each file's SHA-256. Line ends do not count, since git may convert them."""
+        return {
+            name: hashlib.sha256((self.read(name) or b"").replace(b"\r\n", b"\n")).hexdigest() for name in self.names()
+        }
+
+    def write(self, name: str, content: bytes) -> None:
+        """Replace a file when the change ends."""
+        if self._held is None:
+            raise RuntimeError("write inside changing()")
+        self._held[name] = content
+
+    @contextmanager
+    def changing(self) -> Iterator[bool]:
+        """Hold the lock, and save the writes at the end. It nests, and yields whether this is the outermost."""
+        from filelock import FileLock
+
+        with self._threads:
+            if self._held is not None:
+                yield False
+                return
+            with FileLock(self.path / ".lock"):
+                self._held = {}
+                try:
+                    yield True
+                    self._save(self._held)
+                finally:
+                    self._held = None
+
+    def _save(self, files: dict[str, bytes]) -> None:
+        # All drafts come first, so that a full disk changes nothing.
+        drafts = {}
+        for name, content in files.items():
+            target = self.path / name
+            target.parent.mkdir(exist_ok=True)
+            drafts[target] = target.with_name(f".{target.name}.draft")
+            with drafts[target].open("wb") as draft:
+                draft.write(content)
+                draft.flush()
+                os.fsync(draft.fileno())
+        for target, source in drafts.items():
+            source.replace(target)
