@@ -25,7 +25,7 @@ _ENTRY_ON_LINE = re.compile(_ENTRY.format(r"\n", _BRACKETS))
 _WATER = re.compile(r"\W*(?:(?:purified|deionized|distilled|demineralized|aqua|water|eau|agua|wasser)\b\W*)+\Z")
 _PERFUME = re.compile(r"\W*(?:(?:parfum|fragrance|perfume)\b\W*)+\Z")
 INGREDIENT_WORD = re.compile(
-    r"\b(?:[a-z]{2,30}(?:ol|[^dg]ate|ide|[^aeo]ine?|ane|ene|[cn]one|yl|ose|ium|mer|ben|eth|ite|wax)"
+    r"\b(?:[a-z]{2,30}(?:ol|[^dg]ate|ide|[^aeo]ine?|[ae]ine|ane|ene|[cn]one|yl|ose|ium|mer|ben|eth|ite|wax)"
     r"|acid[eo]?|oils?|extracts?|water|aqua|agua|eau|butter|wax|cera|gum|powder|juice|ferment|filtrate|starch|esters"
     r"|parfum|fragrance|aroma|silica|alumina|mica|talc|clay|urea|petrolatum|pumice|sugar|salt|sulfur|charcoal|honey"
     r"|retinal|hydrocolloid|huile|extrait|beurre|edta|bht|peg|ci)\b"
@@ -73,7 +73,7 @@ class IngredientList:
         """A key that one formula shares however it is typed; empty if the list is unusable."""
         if self.problem:
             return ""
-        names = "".join(_spelling(entry.words) for part in self.parts for entry in part.entries)
+        names = "".join(spelling(entry.words) for part in self.parts for entry in part.entries)
         return hashlib.sha256(names.encode()).hexdigest()[:12]
 
 
@@ -218,7 +218,7 @@ def _stands_alone(text: str, part: Part) -> bool:
 
 
 @lru_cache(maxsize=100_000)
-def _spelling(words: str) -> str:
+def spelling(words: str) -> str:
     """An ingredient's name without what differs between retailers: punctuation, labels and names in brackets."""
     words = _LABEL.sub("", words)
     if _WATER.match(words):

@@ -1,16 +1,17 @@
 """The name lists and limits that the rules rest on, as shipped or as a study overrides them."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from skinlab.errors import SkinlabError
 from skinlab.skincare.wording import fold
-
-OVERRIDES = "skincare.toml"
+from skinlab.study.rubric import digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,22 +23,23 @@ class Names:
     products: Mapping[str, re.Pattern[str]]
     categories: Mapping[str, re.Pattern[str]]
     cited: Mapping[str, re.Pattern[str]]
+    fingerprint: str
 
 
-def load_names(folder: Path | None = None) -> Names:
-    """The shipped names, with each key replaced that a skincare.toml in `folder` repeats."""
-    if folder is None or not (path := folder / OVERRIDES).is_file():
-        return _compile("")
+def load_names(overrides: Mapping[str, Any] | None = None) -> Names:
+    """The shipped names, with each key replaced that `overrides` repeats: the [skincare] section of a study.toml."""
     try:
-        return _compile(path.read_text(encoding="utf-8-sig"))
+        return _compile(json.dumps(overrides or {}, default=str))
     except ValueError as error:
-        raise SkinlabError(f"{path}: {error}. Mend the file, or remove it to use the shipped names.") from error
+        raise SkinlabError(
+            f"study.toml, [skincare]: {error}. Mend it, or remove it to use the shipped names."
+        ) from None
 
 
 @lru_cache(maxsize=8)
 def _compile(overrides: str) -> Names:
     tables = tomllib.loads(Path(__file__).with_name("names.toml").read_text(encoding="utf-8"))
-    for title, table in tomllib.loads(overrides).items():
+    for title, table in json.loads(overrides).items():
         if title not in tables or not isinstance(table, dict):
             raise ValueError(f"[{title}] is not one of the tables {', '.join(tables)}")
         for key, value in table.items():
@@ -55,6 +57,7 @@ def _compile(overrides: str) -> Names:
         products={key: _whole_words(_either(names)) for key, names in tables["products"].items()},
         categories={key: _whole_words(_either(names)) for key, names in tables["categories"].items()},
         cited={fold(key): _whole_words(f"(?:{_either([key, *names])})s?") for key, names in tables["cited"].items()},
+        fingerprint=digest(json.dumps(tables)),
     )
 
 

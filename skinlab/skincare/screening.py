@@ -11,10 +11,23 @@ import pandas as pd
 from skinlab.skincare.ingredients import INGREDIENT_WORD, Entry, IngredientList, likeness, read_list
 from skinlab.skincare.names import Names, load_names
 from skinlab.skincare.wording import PERCENT, affirmed, fold, percent
+from skinlab.study.spelling import name_key
 
+HEADINGS = {
+    "name": ("name", "product_name", "productname", "product", "title", "product_title"),
+    "ingredients": ("ingredients", "ingredients_text", "ingredient_list", "ingredients_list", "inci", "composition"),
+    "category": ("category", "product_type", "type", "label", "categories"),
+    "texture": ("texture",),
+    "brand": ("brand", "brand_name", "brands"),
+    "spf": ("spf",),
+    "price": ("price",),
+    "status": ("status", "availability", "stock_status"),
+    "url": ("url", "product_url", "link"),
+}
 FAMILIES = ("retinoid", "strong_aha", "benzoyl_peroxide", "abrasive", "photosensitiser", "rich_texture")
 PRESENT, ABSENT, UNKNOWN = "present", "absent", "unknown"
 
+_BESIDE = ("usable", "formula", "text", "matches", "listed", "aha_percent")
 _POTENT_ACIDS = ("glycolic", "lactic", "mandelic")
 _ACIDS = (*_POTENT_ACIDS, "malic", "tartaric")
 _NOT_ITSELF = re.compile(
@@ -62,24 +75,33 @@ class _Verdict(NamedTuple):
     mentions: list[_Mention]
 
 
+def catalogue_fields(products: pd.DataFrame) -> pd.DataFrame:
+    """The columns of HEADINGS as text, however the catalogue spells them, and blank where it has none."""
+    own = {name_key(str(column)): column for column in products.columns}
+    found = {field: next((own[h] for h in headings if h in own), None) for field, headings in HEADINGS.items()}
+    columns = {field: "" if own is None else products[own].astype("str").fillna("") for field, own in found.items()}
+    return pd.DataFrame(columns, index=products.index, dtype="str")
+
+
 def screen(products: pd.DataFrame, *, names: Names | None = None) -> pd.DataFrame:
     """Screen a table with `name` and `ingredients`, and optionally `category` and `texture`.
 
     The result has the same index and, for each of FAMILIES, a column of `present`, `absent` or `unknown` and a column
     `<family>_why`. Beside them are `name`, `text` (the list without markup), `usable`, `formula` (a key that equal
-    formulas share, empty if the list is unusable) and `matches` (the words to highlight, each a `Match`).
+    formulas share, empty if the list is unusable), `matches` (the words to highlight, each a `Match`), `listed` (the
+    ingredients, folded; a dash marks one that only a bullet names) and `aha_percent` (the stated total).
     """
     names = names or load_names()
-    fields = products.reindex(columns=["name", "ingredients", "category", "texture"]).astype("string").fillna("")
+    fields = catalogue_fields(products)[["name", "ingredients", "category", "texture"]]
     rows = list(zip(*(fields[column].tolist() for column in fields), strict=True))
     screened = {row: _screen_product(*row, names=names) for row in dict.fromkeys(rows)}
-    columns = ["name", *FAMILIES, *(f"{family}_why" for family in FAMILIES), "usable", "formula", "text", "matches"]
+    columns = ["name", *FAMILIES, *(f"{family}_why" for family in FAMILIES), *_BESIDE]
     return pd.DataFrame([screened[row] for row in rows], index=products.index, columns=columns).astype({"usable": bool})
 
 
 def formula_groups(items: pd.DataFrame) -> pd.Series:
     """A group for each row, shared by products with one formula. A product with no usable list keeps its own id."""
-    lists = items.reindex(columns=["ingredients"])["ingredients"].astype("string").fillna("")
+    lists = catalogue_fields(items)["ingredients"]
     keys = lists.map({raw: read_list(raw).formula for raw in lists.unique()}).astype(str)
     ids = items["item"] if "item" in items else items.index.to_series()
     return ("formula-" + keys).where(keys != "", ids.astype(str)).rename("group")
@@ -97,7 +119,7 @@ def _screen_product(name: str, raw: str, category: str, texture: str, *, names: 
         "abrasive": _abrasive(mentions, kinds, listed, names),
         "rich_texture": _rich(mentions["occlusive"], kinds, _kinds(fold(texture), names), names),
     }
-    verdicts["strong_aha"], above_trace = _acids(mentions, names)
+    verdicts["strong_aha"], above_trace, total = _acids(mentions, names)
     causes = (verdicts["retinoid"], verdicts["benzoyl_peroxide"], above_trace)
     verdicts["photosensitiser"] = max(causes, key=lambda verdict: (ABSENT, UNKNOWN, PRESENT).index(verdict.state))
     states, whys, matches = [], [], []
@@ -113,7 +135,9 @@ def _screen_product(name: str, raw: str, category: str, texture: str, *, names: 
             state, why = UNKNOWN, listed.problem
         states.append(state)
         whys.append(why)
-    return (name, *states, *whys, not listed.problem, listed.formula, listed.text, matches)
+    entries = [entry.words for part in listed.parts for entry in part.entries]
+    entries += [f"-{claim.words}" for claim in listed.claims]
+    return (name, *states, *whys, not listed.problem, listed.formula, listed.text, matches, entries, total)
 
 
 @lru_cache(maxsize=10_000)
@@ -184,8 +208,8 @@ def _declared(mentions: list[_Mention], listed: IngredientList) -> _Verdict:
     return _Verdict(ABSENT, "not in the list", [])
 
 
-def _acids(mentions: dict[str, list[_Mention]], names: Names) -> tuple[_Verdict, _Verdict]:
-    """Climb the AHA ladder: whether the product is a strong AHA, and whether it has AHAs above trace."""
+def _acids(mentions: dict[str, list[_Mention]], names: Names) -> tuple[_Verdict, _Verdict, float]:
+    """Climb the AHA ladder: is the product a strong AHA, has it AHAs above trace, and what total does it state?"""
     acids = [m for key in (*_ACIDS, "citric", "aha") for m in mentions[key]]
     stated = [m for m in acids if m.percent is not None]
     total = max((_total([m for m in stated if m.part in (-1, part)]) for part in {m.part for m in stated}), default=0)
@@ -208,7 +232,7 @@ def _acids(mentions: dict[str, list[_Mention]], names: Names) -> tuple[_Verdict,
     else:
         strong = _Verdict(ABSENT, "not in the list", [])
     above_trace = stated and total >= names.limits["trace_percent"]
-    return strong, _Verdict(PRESENT, f"a stated {total:g}%", stated) if above_trace else strong
+    return strong, _Verdict(PRESENT, f"a stated {total:g}%", stated) if above_trace else strong, total
 
 
 def _total(stated: list[_Mention]) -> float:

@@ -14,13 +14,13 @@ _FOREIGN = re.compile(r"[^\n -~]")
 _PLAIN = dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("·●▪◦∙・|", "•") | {"’": "'", "，": ",", "、": ","}
 
 _DENIAL = re.compile(
-    r"(?<![a-z-])(?=[acdfimnopstuwz0])(?:"
+    r"(?<![a-z-])(?=[acdfilmnopstuwz0])(?:"
     r"(?P<firm>(?:formulated|made) without"
     r"|(?:do(?:es)? ?n[o']t|never) (?:contain|include|use|combine|mix|layer|apply)s?"
     r"|contains? no|avoid(?:ing)?|not (?:formulated|made|for use|to be used) with)"
     r"|without|free[ -](?:of|from)|free(?=:)|no(?= [a-z]|:)|not|sans|ohne|frei von|sin|senza|zonder|(?<![\d.,])0 ?%"
     r"|alternatives? (?:to|for|of)|than(?! [\d.])|unlike|instead of|(?:similar|compared|comparable) to"
-    r"|mimics?|if (?:you|using)"
+    r"|mimics?|lack(?:s|ing)?|absence of|if (?:you|using)"
     r"|(?:use|used|pair|paired|layer|combine|follow|alternate|apply|works?)s?(?: it| well| best)? (?:with|after|before)"
     r")(?![a-z])"
 )

@@ -179,20 +179,17 @@ def test_one_formula_has_one_key_however_it_is_typed():
     assert groups.iloc[5:].tolist() == ["f", "g"]
 
 
-def test_a_study_overrides_the_names(tmp_path):
-    overrides = tmp_path / "skincare.toml"
-    overrides.write_text('[limits]\nstrong_aha_percent = 3\n[ingredients]\nretinoid = ["bakuchiol"]')
-    product = one("Aqua, Lactic Acid 4%, Bakuchiol", names=load_names(tmp_path))
+def test_a_study_overrides_the_names():
+    names = load_names({"limits": {"strong_aha_percent": 3}, "ingredients": {"retinoid": ["bakuchiol"]}})
+    product = one("Aqua, Lactic Acid 4%, Bakuchiol", names=names)
     assert (product.retinoid, product.strong_aha) == ("present", "present")
     for mistake in (
-        '[ingredients]\nretinoids = ["x"]',
-        '[ingredients]\nretinoid = "x"',
-        "[limits]\nleading = 'a'",
-        "[[",
+        {"ingredients": {"retinoids": []}},
+        {"ingredients": {"retinoid": "x"}},
+        {"limits": {"leading": "a"}},
     ):
-        overrides.write_text(mistake)
-        with pytest.raises(SkinlabError, match=r"skincare\.toml"):
-            load_names(tmp_path)
+        with pytest.raises(SkinlabError, match=r"study\.toml, \[skincare\]"):
+            load_names(mistake)
 
 
 PIECES = [*"()[],; \n.:-•*<>%İß😀", "&amp;", "<br>", "5", "no ", "Aqua", "Retinol", "Lactic Acid", "Pumice", "Oil"]
