@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -46,8 +45,7 @@ def line_up(ratings: Mapping[str, Any], **beside: Any) -> Columns:
             raise SkinlabError(
                 f"The Series differ in their index, so {loose[0]} cannot be matched by position. Make it a Series too."
             )
-        shared, unmatched = _shared({name: indexes[name] for name in ratings})
-        columns = {name: column.reindex(shared) for name, column in columns.items()}
+        columns, unmatched = _join(columns, list(ratings))
     first, length = next((name, len(column)) for name, column in columns.items())
     for name, column in columns.items():
         if len(column) != length:
@@ -85,11 +83,14 @@ def _match(indexes: Mapping[str, pd.Index]) -> bool:
     return not others
 
 
-def _shared(indexes: Mapping[str, pd.Index]) -> tuple[pd.Index, int]:
-    """The items that every index has, and how many others there are."""
-    flat = [index.to_flat_index() for index in indexes.values()]
-    shared = reduce(lambda one, other: one.intersection(other), flat)
-    if not len(shared):
-        examples = ", ".join(f"{name} starts {index[:1].tolist()}" for name, index in indexes.items())
+def _join(columns: Mapping[str, pd.Series], raters: list[str]) -> tuple[dict[str, pd.Series], int]:
+    """The columns on the items that every rater's index has, and how many other items there are."""
+    first = columns[raters[0]].index
+    places = {name: column.index.get_indexer(first) for name, column in columns.items()}
+    shared = np.logical_and.reduce([places[name] >= 0 for name in raters])
+    if not shared.any():
+        examples = ", ".join(f"{name} starts {columns[name].index[:1].tolist()}" for name in raters)
         raise SkinlabError(f"The indexes have no item in common ({examples}). Index them by the same ids.")
-    return shared, len(reduce(lambda one, other: one.union(other, sort=False), flat)) - len(shared)
+    others = {item for name in raters for item in columns[name].index.delete(places[name][shared])}
+    taken = {name: column.array.take(places[name][shared], allow_fill=True) for name, column in columns.items()}
+    return {name: pd.Series(values, index=first[shared]) for name, values in taken.items()}, len(others)

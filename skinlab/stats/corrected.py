@@ -27,6 +27,7 @@ class CorrectedRate:
     standard_error: float = math.nan
     degrees_of_freedom: int = 0
     reliance: float = 0.0
+    step: float = 0.0  # about how far one more bad item would move the rate
 
     def estimate(self) -> Estimate:
         """The value with its two-sided 95% interval."""
@@ -34,11 +35,17 @@ class CorrectedRate:
 
     def lower(self, tail: float = ONE_SIDED) -> float:
         """The bound that the truth is below with chance `tail`; NaN when undefined."""
-        return float(np.maximum(self.value + stdtrit(self.degrees_of_freedom, tail) * self.standard_error, 0))
+        return float(np.maximum(self.value - self._margin(tail, 2 * self.value - 1), 0))
 
     def upper(self, tail: float = ONE_SIDED) -> float:
         """The bound that the truth is above with chance `tail`; NaN when undefined."""
-        return float(np.minimum(self.value - stdtrit(self.degrees_of_freedom, tail) * self.standard_error, 1))
+        return float(np.minimum(self.value + self._margin(tail, 1 - 2 * self.value), 1))
+
+    def _margin(self, tail: float, slope: float) -> float:
+        """Student's margin with the variance taken at the bound, as Wilson does: it grows towards a rate of a half."""
+        t = -stdtrit(self.degrees_of_freedom, tail)
+        skew = t**2 * self.step * max(slope, 0) / 2
+        return float(skew + np.hypot(skew, t * self.standard_error))
 
 
 def corrected_rate(
@@ -104,5 +111,6 @@ def _corrected(people: Array, judge: Array, stratum: Array, weights: Array, cell
     freedom = len(people) - int(stratum.max()) - 1
     if freedom < 1:
         return CorrectedRate(value, len(people), f"An interval needs a stratum with two items. {note}".strip())
-    variance = ((y - reliance * f) ** 2).sum() + (cells ** (-1 / 3) * (weights @ weights)) ** 2 / 2
-    return CorrectedRate(value, len(people), note, math.sqrt(variance), freedom, reliance)
+    step = float(cells ** (-1 / 3) * (weights @ weights))
+    variance = ((y - reliance * f) ** 2).sum() + step**2 / 2
+    return CorrectedRate(value, len(people), note, math.sqrt(variance), freedom, reliance, step)

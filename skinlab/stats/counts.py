@@ -140,7 +140,7 @@ class Counted:
     left_out: int
 
 
-def summarise(a: Array, b: Array | None, dimension: Array, costs: Array, *, whole: bool = False) -> Array:
+def _summarise(a: Array, b: Array | None, dimension: Array, costs: Array, *, whole: bool = False) -> Array:
     """Each cell's table of pairs, as its 2K + 2 numbers; `whole` adds the pairs above the diagonal."""
     size = costs.shape[-1]
     left = _class_counts(a, size)
@@ -212,7 +212,7 @@ def _by_dimension(side: Tables, frequency: Array, by_rating: bool, whole: bool) 
     if (highest >= np.array(side.sizes)[dimension]).any():
         raise SkinlabError("A rating's code lies beyond the scale of its dimension.")
     raters = (side.a != GAP).sum(axis=1) + (side.b is not None)
-    numbers = summarise(side.a, side.b, dimension, side.costs, whole=whole)
+    numbers = _summarise(side.a, side.b, dimension, side.costs, whole=whole)
     filed = np.zeros((len(numbers), len(side.sizes), numbers.shape[1]))
     filed[np.arange(len(numbers)), dimension] = numbers * raters[:, None] if by_rating else numbers
     return filed, np.bincount(dimension, frequency * raters, minlength=len(side.sizes))

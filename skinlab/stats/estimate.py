@@ -22,6 +22,11 @@ class Estimate:
         """No figure, for the reason in `note`."""
         return cls(math.nan, math.nan, math.nan, n, note)
 
+    def columns(self, name: str, prefix: str | None = None) -> dict[str, float]:
+        """The value and its limits as fields of a table's row: name, name_low and name_high, or another prefix."""
+        prefix = f"{name}_" if prefix is None else prefix
+        return {name: self.value, f"{prefix}low": self.low, f"{prefix}high": self.high}
+
     def __str__(self) -> str:
         value = "undefined" if math.isnan(self.value) else f"{self.value:z.3f}"
         limits = "" if math.isnan(self.low) else f"95% interval {self.low:z.3f} to {self.high:z.3f}, "

@@ -1,6 +1,7 @@
 """The intraclass correlation, through pingouin."""
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ def _pingouin(scores: Array, kind: str) -> tuple[float, float, float]:
     pingouin.options.clear()
     pingouin.options["round"] = None
     try:
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with warnings.catch_warnings(action="ignore"):
             result = pingouin.intraclass_corr(long, targets="item", raters="rater", ratings="score")
     finally:
         pingouin.options.update(options)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from skinlab.errors import SkinlabError
 from skinlab.stats.coefficients import Statistic
@@ -32,7 +33,7 @@ def kappa(
     dimensions: Any = None,
     sample_weight: Any = None,
 ) -> Estimate:
-    """Cohen's kappa of two raters. `weights` is "linear", "quadratic" or a matrix of costs, with a row for each a.
+    """Cohen's kappa of two raters. `weights` is "linear", "quadratic" or a matrix of costs (rows are a's values).
 
     >>> round(kappa([0, 2, 3, 4, 0, 2], [2, 2, 3, 3, 0, 0], scale=range(5), weights="quadratic").value, 3)
     0.597
@@ -132,6 +133,13 @@ def alpha(
     return _estimate(draw(_tables(_matrix(coded), columns=columns, coded=coded, costs=costs), "alpha"), columns)
 
 
+def _costs(scale: list[Any], weights: Any) -> Array:
+    if isinstance(weights, pd.DataFrame) and set(scale) == set(weights.index) == set(weights.columns):
+        weights = weights.reindex(index=scale, columns=scale)
+    # Where only one value occurs, another might have.
+    return disagreement(max(len(scale), 2), weights)
+
+
 def _squared_distances(scale: list[Any]) -> Array:
     line = points(scale)
     return disagreement(len(line), np.subtract.outer(line, line) ** 2) if len(line) > 1 else disagreement(2)
@@ -160,8 +168,7 @@ def _tables(
 ) -> Tables:
     if weights is not None and not coded.declared:
         raise SkinlabError(NEEDS_ORDER.format("weights"))
-    # A scale on which one value occurs has another that might have.
-    costs = costs or [disagreement(max(len(scale), 2), weights) for scale in coded.scales]
+    costs = costs or [_costs(scale, weights) for scale in coded.scales]
     groups, sample_weight = columns.beside.get("groups"), columns.beside.get("sample_weight")
     return tables(a, b, costs=costs, dimension=coded.dimension, groups=groups, sample_weight=sample_weight)
 

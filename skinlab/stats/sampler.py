@@ -2,14 +2,15 @@
 
 from collections import Counter
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from skinlab.stats.counts import Array, Counted, summarise
+from skinlab.stats.counts import Array, Counted
 
 DRAWS = 4000
 _MOST_EXACT = 300
-_ATOMS = 10
+_ATOMS = 5
 
 
 @lru_cache(maxsize=1)
@@ -65,43 +66,54 @@ def _large_sample_sums(flat: Array, repeats: Array) -> Array:
 
 def prior(costs: Array, sizes: tuple[int, ...], *, hopeful: bool, symmetric: bool, whole: bool, side: int) -> Array:
     """Draws of the prior's table, dimension x number x draw. A dimension of size 0 gets none of it."""
-    return _prior(costs.tobytes(), costs.shape, sizes, hopeful, symmetric, whole, side)
+    return _priors(costs.tobytes(), costs.shape, sizes, symmetric, whole, side)[hopeful]
 
 
-@lru_cache(maxsize=64)
-def _prior(
-    packed: bytes,
-    shape: tuple[int, ...],
-    sizes: tuple[int, ...],
-    hopeful: bool,
-    symmetric: bool,
-    whole: bool,
-    side: int,
-) -> Array:
-    # Independent gammas on K x K cells are a gamma process: a few atoms on random cells hold all its mass.
+@lru_cache(maxsize=32)
+def _priors(
+    packed: bytes, shape: tuple[int, ...], sizes: tuple[int, ...], symmetric: bool, whole: bool, side: int
+) -> list[Array]:
+    """The pessimistic prior and the hopeful one."""
+    # Independent gammas on K x K cells are a gamma process: a few atoms on random cells hold nearly all its mass.
     # Drawing the atoms instead of the cells keeps the work small when K is large.
-    costs = np.frombuffer(packed).reshape(shape)
+    costs, width = np.frombuffer(packed).reshape(shape), shape[-1]
     rng = np.random.default_rng([3, side])
-    disagreeing, agreeing = (0.5, 1.0) if hopeful else (1.0, 0.5)
-    mass = np.vstack([_atoms(disagreeing, rng), _atoms(agreeing, rng)])
-    dimension = rng.choice(np.flatnonzero(sizes), mass.shape)
-    size = np.array(sizes)[dimension]
-    row = (rng.random(mass.shape) * size).astype(int)
-    column = row.copy()
-    column[:_ATOMS] += 1 + (rng.random((_ATOMS, DRAWS)) * (size[:_ATOMS] - 1)).astype(int)
-    cell = np.ravel_multi_index((dimension, row, column % size), shape)
+    # The first half of the atoms disagree, and the second half agree.
+    dimension = rng.choice(np.flatnonzero(sizes), (2 * _ATOMS, DRAWS))
+    size = np.array(sizes).take(dimension)
+    row = (rng.random(size.shape) * size).astype(np.intp)
+    other = (rng.random((_ATOMS, DRAWS)) * (size[:_ATOMS] - 1)).astype(np.intp)
+    other += other >= row[:_ATOMS]
+    cell = row[:_ATOMS] * width + other
+    cost = costs.take(dimension[:_ATOMS] * width**2 + cell).astype(np.float32)
+    numbers = 2 * width + 2 + whole * width * (width - 1) // 2
+    start = dimension * (numbers * DRAWS) + np.arange(DRAWS)
 
-    hit = np.bincount(cell.ravel()) > 0
-    on, first, second = np.unravel_index(np.flatnonzero(hit), shape)
-    a, b = (np.column_stack([first, second]), None) if symmetric else (first[:, None], second)
-    numbers = summarise(a, b, on, costs, whole=whole).astype(np.float32)
-    draws = np.zeros((DRAWS * len(sizes), numbers.shape[1]), dtype=np.float32)
-    for amount, where, which in zip(mass, dimension, (hit.cumsum() - 1)[cell], strict=True):
-        draws[where * DRAWS + np.arange(DRAWS)] += amount[:, None] * numbers.take(which, axis=0)
-    return np.ascontiguousarray(draws.reshape(len(sizes), DRAWS, -1).transpose(0, 2, 1))
+    priors = []
+    large, small = _atoms(1.0, rng), _atoms(0.5, rng)
+    for disagreeing, agreeing in (large, small), (small, large):
+        mass = np.vstack([disagreeing, agreeing])
+        additions: list[tuple[Any, Array]] = [(row, mass), (width + np.vstack([other, row[_ATOMS:]]), mass)]
+        additions += [(2 * width, disagreeing * cost), (2 * width + 1, disagreeing)]
+        if whole:
+            pair = np.zeros((width, width), dtype=np.intp)
+            pair[np.triu_indices(width, 1)] = np.arange(2 * width + 2, numbers)
+            additions.append(((pair + pair.T).take(cell), disagreeing))
+        draws = np.zeros((len(sizes), numbers, DRAWS), dtype=np.float32)
+        for number, amount in additions:
+            np.add.at(draws.ravel(), (start[: len(amount)] + number * DRAWS).ravel(), amount.ravel())
+        if symmetric:
+            draws[:, :width] = draws[:, width : 2 * width] = (draws[:, :width] + draws[:, width : 2 * width]) / 2
+        priors.append(draws)
+    return priors
 
 
 def _atoms(shape: float, rng: np.random.Generator) -> Array:
     """A Gamma(shape) total, split by stick-breaking; the last piece takes what is left."""
-    left = np.exp(-rng.standard_exponential((_ATOMS - 1, DRAWS)).cumsum(axis=0) / shape)
-    return np.asarray(-np.diff(left, axis=0, prepend=1, append=0) * rng.standard_gamma(shape, DRAWS), dtype=np.float32)
+    pieces = np.empty((_ATOMS, DRAWS), dtype=np.float32)
+    left = rng.standard_gamma(shape, DRAWS, dtype=np.float32)
+    for piece in pieces[:-1]:
+        piece[:] = left * (1 - rng.random(DRAWS, dtype=np.float32) ** (1 / shape))
+        left -= piece
+    pieces[-1] = left
+    return pieces
