@@ -117,9 +117,9 @@ def read_list(raw: str) -> IngredientList:
 def _passages(folded: str) -> Iterator[tuple[list[Entry], str, str]]:
     """Each passage's entries, with the marks before and after it."""
     folded = folded.replace("(and)", ";    ")
-    for separator in (" - ", " / "):
-        if folded.count(separator) > max(2, sum(map(folded.count, ",;•"))):
-            folded = re.sub(rf"(?<=\S){separator}", " ; ", folded)
+    for separator in (" - ", " / ", "\t", "/"):
+        if folded.count(separator) > max(2, sum(map(folded.count, ",;•\n" if separator == "/" else ",;•"))):
+            folded = re.sub(rf"(?<=\S){separator}", ";".center(len(separator)), folded)
     start, lead = 0, "\n"
     for end, mark in [*((match.start(), match[0]) for match in _PASSAGE_END.finditer(folded)), (len(folded), "")]:
         passage = folded[start:end].strip()
@@ -152,7 +152,7 @@ def likeness(words: str) -> int:
 
 
 def _is_list(entries: list[Entry]) -> bool:
-    return sum(likeness(entry.words) for entry in entries) >= 0.4 * len(entries)
+    return sum(likeness(entry.words) for entry in entries) >= (0.2 if _has_water(entries) else 0.4) * len(entries)
 
 
 def _starts_afresh(entries: list[Entry], text: str) -> bool:
@@ -200,12 +200,12 @@ def _problem(text: str, parts: list[Part]) -> str:
         if any(_WATER.match(name) for name in words) and len(words) > 2:
             return ""
         figures = [percent(figure) for name in words for figure in re.findall(PERCENT, name)]
-        only_actives = 2 * len(figures) > len(words) and sum(figures) < 90
+        only_actives = len(figures) > max(len(words) / 2, len(words) - 4) and sum(figures) < 90
         if only_actives or (_EXCERPT.search(part.heading) and "inactive" not in part.heading):
             continue
         if len(words) >= SHORTEST_FULL_LIST or any(map(_run_together, words)):
             return ""
-        if _stands_alone(text, part) and all(likeness(name) == 1 for name in words) and not _WATER.match(words[0]):
+        if _stands_alone(text, part) and 2 * sum(map(likeness, words)) > len(words) and not _WATER.match(words[0]):
             return ""
     return "only some of the ingredients are given"
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from skinlab.skincare.ingredients import INGREDIENT_WORD, Entry, IngredientList, likeness, read_list
 from skinlab.skincare.names import Names, load_names
-from skinlab.skincare.wording import PERCENT, affirmed, fold, percent
+from skinlab.skincare.wording import PERCENT, fold, percent
 from skinlab.study.spelling import name_key
 
 HEADINGS = {
@@ -40,10 +40,12 @@ _LONGER_NAME = re.compile(r"\s*\)?[\s-]*(?!crystal|bead|granul|powder)[a-z]")
 _FILLER = (
     r"(?:acids?|acide|acido|complex|blend|peel|peeling|solution|toner|serum|cream|pads|ahas?|bha|pha|at|pure|l|of)\b"
 )
-_FIGURE_AFTER = re.compile(rf"(?:[\s()\[\]/:*-]|{_FILLER}){{0,12}}?{PERCENT}")
+_FIGURE_AFTER = re.compile(rf"(?:[\s()\[\]/:*<≤-]|{_FILLER}){{0,12}}?{PERCENT}")
 _FIGURE_BEFORE = re.compile(rf"{PERCENT}(?:[\s)]|(?:pure|vegan|natural|free|of|de|acide|acido|l-|w/w)){{0,6}}\Z")
 _OTHER_ACTIVE = re.compile(rf"(?:{INGREDIENT_WORD.pattern}|\b(?:bha|pha|vitamin [a-e]\d?|zinc|spf))[\s(]*\Z")
 _NEXT_LIST = re.compile(r"\n *(?:water|aqua)\b")
+# In a name, "No Filter Glycolic Peel" denies the next word only.
+_DENIED_IN_NAME = re.compile(r"\b(?:no|non|without|sans|free (?:of|from)|alternative to|than)[ -][a-z]+(?: or [a-z]+)?")
 _DECLARES = re.compile(r"\b(?:contains?|containing|(?:formulated|made|infused|enriched) with)\b[^,]{0,30}\Z")
 
 
@@ -108,7 +110,7 @@ def formula_groups(items: pd.DataFrame) -> pd.Series:
 
 
 def _screen_product(name: str, raw: str, category: str, texture: str, *, names: Names) -> tuple[object, ...]:
-    listed, title = read_list(raw), affirmed(fold(name[:300]))
+    listed, title = read_list(raw), _DENIED_IN_NAME.sub(lambda denied: " " * len(denied[0]), fold(name[:300]))
     mentions = _mentions(title, listed, names)
     kinds = _kinds(title, names) | (_kinds(fold(category), names) & {"wash"})
     if "scrub" in category.lower():

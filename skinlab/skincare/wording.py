@@ -10,7 +10,7 @@ PERCENT = r"(?<![\d.])(\d{1,3}(?:[.,]\d{1,4})?|\.\d{1,4})\s?(?:%|percent\b|per c
 _BREAK = re.compile(r"</li>\s*<li\b[^<>]*>|</?(?:br|p|div|li|ul|ol|tr|h[1-6])\b[^<>]*>", re.IGNORECASE)
 _TAG = re.compile(r"""<(?:/?[a-zA-Z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+)?\s*/?|!--[^<>]*+)>""")
 _SPLIT_WORD = re.compile(r"-(?<=[^\W\d]-)\n(?=[^\W\d])")
-_FOREIGN = re.compile(r"[^\n -~]")
+_FOREIGN = re.compile(r"[^\t\n -~]")
 _PLAIN = dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("·●▪◦∙・|", "•") | {"’": "'", "，": ",", "、": ","}
 
 _DENIAL = re.compile(
@@ -20,7 +20,8 @@ _DENIAL = re.compile(
     r"|contains? no|avoid(?:ing)?|not (?:formulated|made|for use|to be used) with)"
     r"|without|free[ -](?:of|from)|free(?=:)|no(?= [a-z]|:)|not|sans|ohne|frei von|sin|senza|zonder|(?<![\d.,])0 ?%"
     r"|alternatives? (?:to|for|of)|than(?! [\d.])|unlike|instead of|(?:similar|compared|comparable) to"
-    r"|mimics?|lack(?:s|ing)?|absence of|if (?:you|using)"
+    r"|mimics?|lack(?:s|ing)?|absence of|alongside|(?:compatible|together|in combination) with"
+    r"|if (?:you|using)"
     r"|(?:use|used|pair|paired|layer|combine|follow|alternate|apply|works?)s?(?: it| well| best)? (?:with|after|before)"
     r")(?![a-z])"
 )
@@ -28,6 +29,7 @@ _DENIAL = re.compile(
 _END = r"\.(?!\S)|\n\s*\n|\bingredients?\s*:|\b(?:but|contains|aqua)\b|\bwater\s*[,/(]|\Z"
 _END_OF_SENTENCE = re.compile(rf"{_END}|[;:]|(?<!,)(?<!, )(?<! or)(?<! and)\n")
 _END_OF_BLOCK = re.compile(rf"{_END}|\n[^\n,:]{{1,60}}:")
+_END_OF_BULLETS = re.compile(r"\n(?!\s*+[-•])|\n[^\n,:]{1,60}:|\Z")
 _END_OF_ENTRY = re.compile(rf"{_END}|[,;:•\n]")
 _AFTER_ENTRY = re.compile(r"[,;•][^.:\n]*\Z")
 _OPEN_BRACKET = re.compile(r"[(\[][^()\[\]]*\Z")
@@ -36,7 +38,7 @@ _COLON = re.compile(r"(?: the following| any of)?(?: ingredients)?\s*:\s*")
 
 def readable(raw: str) -> str:
     """What a reader would see: no tags, entities, invisible characters or words split over two lines."""
-    text = html.unescape(raw).replace("\r\n", "\n").replace("\r", "\n")
+    text = re.sub(r"\r\n?|\\r\\n|\\n", "\n", html.unescape(raw))
     if "<" in text:
         text = html.unescape(_TAG.sub("", _BREAK.sub("\n", text)))
     if not text.isascii():
@@ -65,7 +67,10 @@ def affirmed(folded: str) -> str:
         before = folded[max(done, denial.start() - 80) : denial.start()]
         start, ending = denial.end(), _END_OF_SENTENCE
         if colon := _COLON.match(folded, start):
-            start, ending = colon.end(), _END_OF_BLOCK
+            start, ending = (
+                colon.end(),
+                _END_OF_BULLETS if folded.startswith(("-", "•"), colon.end()) else _END_OF_BLOCK,
+            )
         elif not denial["firm"] and _AFTER_ENTRY.search(before) and not re.search(r",\s*free", before + denial[0]):
             ending = _END_OF_ENTRY  # "Aqua, Aloe without aloin, Retinol" denies the aloin alone.
         end = next(ending.finditer(folded, start)).start()

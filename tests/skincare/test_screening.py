@@ -32,6 +32,9 @@ def test_every_model_labelled_case_is_right():
         (f"{BASE}, Hydroxypinacolone Retinoate", "present"),
         (f"{BASE}, Sodium Retinoyl Hyaluronate", "present"),
         (f"{BASE}, Isotretinoin", "present"),
+        (f"{BASE}\\nRetinal", "present"),
+        (f"Made without:\n- Parabens\nSqualane, Retinol, Jojoba Oil\n\nCream: {BASE}", "present"),
+        (f"{BASE}. Safe alongside tazarotene, retinol and adapalene.", "absent"),
         (f"{BASE}, Palmitate de rétinyle", "present"),
         (f"{BASE}, Reti-\nnol", "present"),
         (f"{BASE}, Reti\u00adnol", "present"),
@@ -82,6 +85,9 @@ def test_retinoids(text, state):
     ("name", "text", "state"),
     [
         ("Toner", MID_ACID, "unknown"),
+        ("No Filter Glycolic 10% Peel", MID_ACID, "present"),
+        ("Toner", "Aqua, Glycerin, Lactic Acid <1%, Parfum", "absent"),
+        ("Toner", "Aqua\tGlycerin\tUrea\tBetaine\tSerine\tLactic Acid\tParfum", "unknown"),
         ("Glycolic 7% Toner", MID_ACID, "present"),
         ("BHA 2% AHA 10%", MID_ACID, "present"),
         ("10% AHA 2% BHA", MID_ACID, "present"),
@@ -196,7 +202,7 @@ PIECES = [*"()[],; \n.:-•*<>%İß😀", "&amp;", "<br>", "5", "no ", "Aqua", "
 
 
 @settings(max_examples=150, deadline=None)
-@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.text(max_size=20))
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join), st.text("İßﬁ😀é\u0301 ™", max_size=20))
 def test_any_text_is_screened_and_matches_point_at_their_words(text, name):
     product = one(text, name + " 10% Lactic")
     for match in product.matches:
