@@ -22,6 +22,13 @@ _HOMES = {
         "proportion",
     ),
     "study.folder": ("Study",),
+    "study.shapes": ("Layout",),
+    "study.key": ("outcomes",),
+    "analysis.calibration": ("calibration",),
+    "analysis.ceiling": ("ceiling",),
+    "workflow.agreeing": ("agree",),
+    "workflow.importing": ("import_table",),
+    "workflow.starting": ("init",),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 

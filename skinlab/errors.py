@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-MOST_PROBLEMS_SHOWN = 100
+MOST_PROBLEMS_SHOWN = 500
 
 
 class SkinlabError(ValueError):

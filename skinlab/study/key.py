@@ -67,7 +67,7 @@ def answer_key(study: Study, run: str = "") -> AnswerKey:
 
     rows = standing(study, "human", run)
     cells, at = np.unique(rows["cell"], return_inverse=True)
-    direct, said = rows["reviewed_code"].to_numpy() < 0, _implied(rows)
+    direct, said = rows["reviewed_code"].to_numpy() < 0, implied(rows)
     ordered = np.array([dimension.ordered for dimension in dimensions])[cells % len(dimensions)]
     votes = np.zeros((len(cells), shape[1]), dtype=np.int32)
     np.add.at(votes, (at[said >= 0], said[said >= 0]), 1)
@@ -85,7 +85,7 @@ def answer_key(study: Study, run: str = "") -> AnswerKey:
     for kind in ("anchor", "adjudication"):
         rows = standing(study, kind, run)
         rows = rows[rows["source"] == rows.groupby("cell")["source"].transform("last")]
-        cells, said = rows["cell"].to_numpy(), _implied(rows)
+        cells, said = rows["cell"].to_numpy(), implied(rows)
         key.state[cells], key.value[cells], key.basis[cells] = BAD, -1, BASES.index(kind)
         key.state[cells[said >= 0], said[said >= 0]] = GOOD
         key.value[cells[said >= 0][::-1]] = said[said >= 0][::-1]
@@ -98,12 +98,13 @@ def _peoples_values(study: Study, cells: Array, votes: Array, ordered: Array) ->
     off = off[cells % len(off)]
     is_off = np.arange(votes.shape[1]) == off[:, None]
     lead = np.where(is_off, votes, -votes).sum(axis=1)
-    return np.select([lead > 0, lead < 0], [off, peoples_value(np.where(is_off, 0, votes), ordered)], -1)
+    level = peoples_value(np.where(is_off, 0, votes), ordered)
+    return np.asarray(np.select([lead > 0, lead < 0], [off, level], -1))
 
 
-def _implied(rows: pd.DataFrame) -> Array:
+def implied(rows: pd.DataFrame) -> Array:
     """The code that each row stands for: the direct value, the accepted one, or the correction."""
-    return np.where(rows["verdict"] == "accept", rows["reviewed_code"], rows["code"])
+    return np.asarray(np.where(rows["verdict"] == "accept", rows["reviewed_code"], rows["code"]))
 
 
 def _balance(rows: pd.DataFrame, at: Array, shape: tuple[int, ...]) -> Array:
@@ -111,7 +112,7 @@ def _balance(rows: pd.DataFrame, at: Array, shape: tuple[int, ...]) -> Array:
     reviewed, code = (rows[column].to_numpy()[:, None] for column in ("reviewed_code", "code"))
     every = np.arange(shape[1])
     against = (reviewed < 0) | (every == reviewed)
-    says = np.where(every == _implied(rows)[:, None], GOOD, np.where(against & (code != every), BAD, 0))
+    says = np.where(every == implied(rows)[:, None], GOOD, np.where(against & (code != every), BAD, 0))
     row, value = np.nonzero(says)
     votes = pd.DataFrame(
         {"rater": pd.factorize(rows["rater"])[0][row], "at": at[row], "value": value, "says": says[row, value]}

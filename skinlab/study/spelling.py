@@ -7,6 +7,9 @@ from decimal import Decimal
 
 import pandas as pd
 
+# Label keys that stand for no answer, unless they are on the scale.
+GAPS = frozenset({"", "nan", "null", "#n/a", "<na>", "na", "n/a", "n.a.", "none", "-", "--", "–", "—", "."})
+
 _NUMBER = re.compile(r"[+-]?(\d{1,30}[.,]?\d{0,30}|[.,]\d{1,30})(e[+-]?\d{1,2})?")
 
 

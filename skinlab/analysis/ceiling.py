@@ -1,0 +1,137 @@
+"""How well the people agree with each other, and so whether the rubric or the judge needs the work."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from skinlab.analysis.pairing import ACCEPT
+from skinlab.analysis.panel import Panel, panel
+from skinlab.stats import AltTest, Estimate, alt_test, draw, draw_difference
+from skinlab.study.folder import Study, remembered
+from skinlab.study.rubric import Thresholds
+
+EXPERT_EPSILON = 0.2
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """People against people, beside judge against people, on one dimension or within all.
+
+    `diagnosis` is rubric_problem, judge_problem, at_ceiling or not_enough_data; people_agree where they do and no judge
+    shares their cells; or no_panel where no two people share a cell.
+    """
+
+    diagnosis: str
+    leans: str  # the diagnosis on the estimates alone
+    items: int
+    agreement: Estimate  # the share of people's pairs that give the same answer
+    fleiss: Estimate  # unweighted, on all of the panel's cells
+    people: Estimate  # kappa of people's pairs, quadratic on ordered scales, on the cells that the judge rated too
+    judge: Estimate  # the same for (person, judge) pairs
+    gap: Estimate  # judge minus people
+    applies: Estimate | None  # the people's kappa on whether the dimension applies
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """The diagnosis over all dimensions, and in `dimensions` the same fields for each, flat."""
+
+    judge: str
+    raters: tuple[str, ...]
+    reviews: bool
+    overall: Diagnosis
+    dimensions: pd.DataFrame
+
+    @property
+    def unsure(self) -> list[str]:
+        """The dimensions on which the people disagree, or seem to: the product should sound less sure there."""
+        return list(self.dimensions["dimension"][self.dimensions["leans"] == "rubric_problem"])
+
+    def _repr_html_(self) -> str:
+        from skinlab.views.display import ceiling_html
+
+        return ceiling_html(self)
+
+
+@remembered
+def ceiling(study: Study, judge: str | None = None) -> Ceiling:
+    """Find the people's own agreement, and hold a judge against it: by default the current one; "" for none."""
+    judge = "" if judge == "" else study.judge(judge)
+    whole, thresholds = panel(study, judge), study.settings.thresholds
+    overall, rows = diagnose(whole, thresholds), []
+    for name in study.dimensions:
+        own = diagnose(whole.only(name), thresholds) if len(study.dimensions) > 1 else overall
+        row = {"dimension": name, "diagnosis": own.diagnosis, "leans": own.leans, "items": own.items, "n": own.people.n}
+        for field in ("agreement", "fleiss", "people", "judge", "gap", "applies"):
+            row |= (getattr(own, field) or Estimate.undefined(0, "")).columns(field)
+        rows.append(row | {"note": own.people.note if math.isnan(own.people.low) else ""})
+    return Ceiling(judge, whole.raters, whole.reviews, overall, pd.DataFrame(rows))
+
+
+def diagnose(whole: Panel, thresholds: Thresholds) -> Diagnosis:
+    """The first that holds, on one-sided 95% bounds: the people disagree, the judge is worse, or it is as good."""
+    level = whole.tables(judge=True)
+    judged = np.asarray(level.b) >= 0
+    some = whole.take(judged) if judged.any() else whole
+    among, against = some.tables(), some.tables(judge=True)
+    people, gap = draw(among), draw_difference(against, among)
+
+    def verdict(people_low: float, people_high: float, gap_low: float, gap_high: float) -> str:
+        if not len(whole.cells):
+            return "no_panel"
+        if people_high < thresholds.ceiling:
+            return "rubric_problem"
+        if gap_high < 0:
+            return "judge_problem"
+        if people_low >= thresholds.ceiling and (gap_low > -thresholds.ceiling_margin or not judged.any()):
+            return "at_ceiling" if judged.any() else "people_agree"
+        return "not_enough_data"
+
+    plain, shared = whole.tables("plain"), (among.a >= 0).sum(axis=1) >= 2
+    return Diagnosis(
+        diagnosis=verdict(people.lower(), people.upper(), gap.lower(), gap.upper()),
+        leans=verdict(people.value, people.value, gap.value, gap.value + thresholds.ceiling_margin),
+        items=some.cells["item"].nunique(),
+        agreement=draw(plain, "exact").estimate(),
+        fleiss=draw(plain).estimate(),
+        people=people.estimate(),
+        judge=draw(against.take(shared)).estimate(),
+        gap=gap.estimate(),
+        applies=draw(whole.tables("applies")).estimate()
+        if any(s.not_applicable for s in whole.scales.values())
+        else None,
+    )
+
+
+@dataclass(frozen=True)
+class SecondOpinion:
+    """The alternative annotator test of a judge, and of one that gives `constant_answer` to everything."""
+
+    judge: AltTest
+    constant: AltTest
+    constant_answer: str
+
+
+@remembered
+def second_opinion(study: Study, judge: str | None = None) -> SecondOpinion:
+    """Is the judge as good as one of these people? It never decides: a constant answer can pass on skewed labels."""
+    some = panel(study, study.judge(judge))
+    some = some.take(some.judge >= 0)
+    people = pd.DataFrame(np.where(some.codes < 0, np.nan, some.codes), columns=list(some.raters))
+    usual = (
+        people.stack()
+        .dropna()
+        .groupby(some.cells["on"].to_numpy().repeat((some.codes >= 0).sum(axis=1)))
+        .agg(lambda codes: codes.mode()[0])
+    )
+    constant = np.full(len(people), ACCEPT) if some.reviews else usual.reindex(some.cells["on"]).to_numpy()
+    numeric = all(scale.ordered and not scale.not_applicable for scale in some.scales.values())
+    results = [
+        alt_test(
+            people, pd.Series(codes, dtype=float), scoring="neg_rmse" if numeric else "accuracy", epsilon=EXPERT_EPSILON
+        )
+        for codes in (some.judge, constant)
+    ]
+    return SecondOpinion(results[0], results[1], "accept" if some.reviews else "the commonest value")
