@@ -1,0 +1,86 @@
+"""One look for every chart, and the names that readers see. The colours are after Okabe and Ito's."""
+
+import textwrap
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    import altair as alt
+
+INK, MUTED, RULE = "#1d2733", "#5b6673", "#e2e6eb"
+GOOD, FAIR, UNSURE, BAD, UNKNOWN = "#0062a3", "#2a85b8", "#a86f00", "#c4460a", "#6f7883"
+PEOPLE, JUDGE = INK, "#a8508c"
+PALETTE = ["#0072b2", "#e69f00", "#cc79a7", "#009e73", "#56b4e9", "#d55e00", "#6f7883"]
+FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
+WIDTH = 400  # of a plot; with its labels it fits an A4 page
+
+
+class Label(NamedTuple):
+    """What a result is called, and its colour. The name always goes with the colour."""
+
+    name: str
+    colour: str
+
+
+NOT_MEASURED = Label("Not measured", UNKNOWN)
+PERMISSIONS = {
+    "gate": Label("May gate", GOOD),
+    "supervised": Label("Supervised", FAIR),
+    "not_shown": Label("Not yet shown", UNSURE),
+    "not_held_out": Label("Not held out", UNKNOWN),
+    "unreliable": Label("Unreliable", BAD),
+}
+DIAGNOSES = {
+    "at_ceiling": Label("At ceiling", GOOD),
+    "people_agree": Label("People agree", GOOD),
+    "not_enough_data": Label("Not enough data", UNKNOWN),
+    "no_panel": NOT_MEASURED,
+    "judge_problem": Label("Judge problem", BAD),
+    "rubric_problem": Label("Rubric problem", UNSURE),
+}
+DECISIONS = {
+    "pass": Label("Pass", GOOD),
+    "fail": Label("Fail", BAD),
+    "cannot_tell": Label("Cannot tell", UNSURE),
+    "not_set": Label("Not set", UNKNOWN),
+}
+
+_TEXT = {"labelColor": INK, "labelFontSize": 12, "titleColor": MUTED, "titleFontSize": 12, "titleFontWeight": "normal"}
+CONFIG: dict[str, Any] = {
+    "font": FONT,
+    "background": "white",
+    "view": {"stroke": None},
+    "title": {
+        "anchor": "start",
+        "color": INK,
+        "fontSize": 15,
+        "offset": 14,
+        "subtitleColor": MUTED,
+        "subtitleFontSize": 12,
+        "subtitlePadding": 6,
+    },
+    "axis": {**_TEXT, "domain": False, "ticks": False, "gridColor": RULE, "labelPadding": 6, "labelLimit": 190},
+    "legend": {**_TEXT, "orient": "bottom", "labelLimit": 260},
+    "header": {**_TEXT, "labelFontWeight": "bold"},
+    "mark": {"color": GOOD},
+    "text": {"color": INK, "fontSize": 12},
+    "range": {"category": PALETTE},
+}
+
+Chart = TypeVar("Chart", bound="alt.TopLevelMixin")
+
+
+def styled(chart: Chart, finding: str = "", how_to_read: str = "") -> Chart:
+    """The chart in skinlab's look, titled with what it shows. Do this last: a styled chart cannot be layered."""
+    title = {"text": textwrap.wrap(finding, 82), "subtitle": textwrap.wrap(how_to_read, 112)}
+    chart = chart.copy(deep=False)
+    chart["config"] = CONFIG
+    if finding:
+        chart["title"] = {key: lines for key, lines in title.items() if lines}
+    return chart
+
+
+def svg(chart: "alt.TopLevelMixin") -> str:
+    """The chart as a picture, which needs no script and no network."""
+    import vl_convert
+
+    return vl_convert.vegalite_to_svg(chart.to_dict(validate=False), allowed_base_urls=[])
