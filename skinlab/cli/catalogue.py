@@ -19,6 +19,8 @@ from skinlab.cli.shared import (
 
 MOST_SHOWN = 5
 
+second_option = click.option("--second", metavar="SOURCE", help="The run that must agree. Default: the run's repeat.")
+
 
 def _show(title: str, lines: Iterable[str]) -> None:
     """A heading with a count, and the first few lines under it."""
@@ -134,13 +136,22 @@ def rules_judge(study: str, as_json: bool, **options: Any) -> None:
 @click.option("--pregnant", is_flag=True, help="The customer is pregnant.")
 @click.option("--top", type=click.IntRange(1), default=3, show_default=True, help="Products for each step.")
 @run_option
+@second_option
 @json_option
-def recommend(study: str | None, skin: str, top: int, run: str | None, as_json: bool, **profile: Any) -> None:
+def recommend(
+    study: str | None,
+    skin: str,
+    concerns: tuple[str, ...],
+    sensitive: bool,
+    pregnant: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Shortlist products for a morning and an evening routine."""
     from skinlab.skincare.routines import STEPS, Profile
     from skinlab.workflow import catalogue
 
-    routine = catalogue.recommend(opened(study), Profile(skin, **profile), top=top, run=run)
+    routine = catalogue.recommend(opened(study), Profile(skin, concerns, sensitive, pregnant), **options)
     if as_json:
         print_json(routine)
         return
@@ -158,6 +169,7 @@ def recommend(study: str | None, skin: str, top: int, run: str | None, as_json: 
 @optional_study
 @click.option("--routines", metavar="FILE", help="Another recommender's export, in place of skinlab's own routines.")
 @run_option
+@second_option
 @sheet_option
 @json_option
 def audit(study: str | None, routines: str | None, as_json: bool, **options: Any) -> None:

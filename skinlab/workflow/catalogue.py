@@ -133,14 +133,18 @@ def judge_by_rules(study: Study, *, name: str = "rules", run: str | None = None,
     return Judged(name, result.run, reviews["item"].nunique(), *counts)
 
 
-@remembered
-def shelf(study: Study, run: str | None = None) -> Shelf:
-    """The published scores, ready to answer any profile."""
-    from skinlab.analysis.ceiling import ceiling
+def shelf(study: Study, run: str | None = None, second: str | None = None) -> Shelf:
+    """The published scores, ready to answer any profile: those that two runs agree on and that nothing blocks."""
+    return _published(study, lint_run(study, run).run, second)
 
-    result = lint_run(study, run)
-    scores = _scores(study, result.run)
-    return _shelf(study, scores[~scores["item"].isin(result.blocking["item"])], ceiling(study, "").unsure)
+
+@remembered
+def _published(study: Study, run: str, second: str | None) -> Shelf:
+    from skinlab.analysis.ceiling import ceiling
+    from skinlab.analysis.reconciliation import reconcile
+
+    published = reconcile(study, run, second, findings=lint_run(study, run).findings).published
+    return _shelf(study, published, ceiling(study, "").unsure)
 
 
 def _shelf(study: Study, scores: pd.DataFrame, disputed: Iterable[str] = ()) -> Shelf:
@@ -148,17 +152,24 @@ def _shelf(study: Study, scores: pd.DataFrame, disputed: Iterable[str] = ()) -> 
     return Shelf(products(study), scores, concerns=concerns, disputed=disputed, names=study_names(study))
 
 
-def recommend(study: Study, profile: Profile, *, top: int = 3, run: str | None = None) -> Routine:
+def recommend(
+    study: Study, profile: Profile, *, top: int = 3, run: str | None = None, second: str | None = None
+) -> Routine:
     """A shortlist for each step of one customer's routine. No model is called."""
-    return shelf(study, run).recommend(profile, top=top)
+    return shelf(study, run, second).recommend(profile, top=top)
 
 
 def audit_routines(
-    study: Study, export: str | Path | pd.DataFrame | None = None, *, run: str | None = None, sheet: str | None = None
+    study: Study,
+    export: str | Path | pd.DataFrame | None = None,
+    *,
+    run: str | None = None,
+    second: str | None = None,
+    sheet: str | None = None,
 ) -> Audit:
     """Audit every profile's routine, or another recommender's export. That is held against all the run's scores."""
     if export is None:
-        return audit(shelf(study, run))
+        return audit(shelf(study, run, second))
     run = study.run(run)
     scores = _scores(study, run) if run else pd.DataFrame(columns=["item", "dimension", "value"], dtype="str")
     return audit(_shelf(study, scores), read_table(export, expect=EXPORT, sheet=sheet))

@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from skinlab.cli import main
+from skinlab.study.ratings import Source
 
 
 def run(*words, code=0):
@@ -45,6 +46,15 @@ def test_from_a_finding_to_a_routine(items, scores, make_study):
     findings = run("audit", study, "--routines", study / "theirs.txt", "--json", code=1)["findings"]
     assert [finding["rule"] for finding in findings] == ["retinoid_in_pregnancy", "no_spf"]
     assert "No product has a url" in run("check-pages", study, code=2)
+
+
+def test_a_product_on_which_the_runs_differ_is_not_recommended(items, scores, make_study):
+    study = make_study(items, scores)
+    scores.loc["cream", "pores"] = ["2", "Fine."]
+    study.add_ratings(Source(name="third", kind="system"), scores.reset_index())
+    assert "--second" in run("recommend", study.path, "--skin", "dry", code=2)
+    assert "(cream)" in run("recommend", study.path, "--skin", "dry", "--second", "second")
+    assert "(cream)" not in run("recommend", study.path, "--skin", "dry", "--second", "third")
 
 
 @pytest.mark.parametrize("words", [["lint"], ["audit"], ["recommend", "--skin", "dry"], ["rules-judge"]])
