@@ -119,6 +119,9 @@ def second_opinion(study: Study, judge: str | None = None) -> SecondOpinion:
     """Is the judge as good as one of these people? It never decides: a constant answer can pass on skewed labels."""
     some = panel(study, study.judge(judge))
     some = some.take(some.judge >= 0)
+    if not len(some.cells):
+        untested = AltTest(math.nan, math.nan, pd.DataFrame(), 0, "No cell has a judge's answer and two people's.")
+        return SecondOpinion(untested, untested, "")
     people = pd.DataFrame(np.where(some.codes < 0, np.nan, some.codes), columns=list(some.raters))
     usual = (
         people.stack()

@@ -1,5 +1,7 @@
 """What all commands have in common: the group, shared options, and how figures and errors are printed."""
 
+import io
+import sys
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -19,6 +21,8 @@ class Commands(click.Group):
         return list(self.commands)
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -56,4 +60,4 @@ def print_json(result: Any) -> None:
     """Print a result as JSON and nothing else."""
     from skinlab.views.figures import to_json
 
-    click.echo(to_json(result))
+    click.echo(to_json(result).encode())

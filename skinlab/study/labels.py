@@ -154,7 +154,7 @@ def checked_labels(
         value=labels(code, on, dimensions),
         reviewed=labels(rows["reviewed_code"].to_numpy(), on, dimensions),
     )
-    return _once(rows[kept & (on >= 0)], problems)
+    return _once(rows[kept & (on >= 0) & (rows["item"] != "")], problems)
 
 
 def _status(rows: pd.DataFrame, typed: pd.Series, verdict: pd.Series, review: pd.Series, model: pd.Series) -> pd.Series:

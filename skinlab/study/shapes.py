@@ -11,7 +11,7 @@ import pandas as pd
 from skinlab.errors import SkinlabError
 from skinlab.study.ratings import COLUMNS
 from skinlab.study.rubric import MOST_VALUES
-from skinlab.study.spelling import GAPS, label_key, listed, name_key, unify
+from skinlab.study.spelling import GAPS, label_key, listed, name_key, respell, unify
 from skinlab.study.table import Table, read_table
 
 MOST_RATERS = 200
@@ -42,6 +42,7 @@ _NEVER_RATINGS = {
     "comment",
     "date",
 }
+_SUMS = ("total", "totals", "grand_total", "sum", "average", "mean")
 _NESTED = re.compile(
     r"(?P<rater>.+?)[_ ](?P<kind>scores?|labels?|ratings?|reasons?)\.(?P<dimension>[^.]+)(\.(?P<part>\w+))?", re.I
 )
@@ -92,6 +93,12 @@ def with_ids(table: Table, layout: Layout) -> Table:
     ids = table.cells[columns[0]]
     for column in columns[1:]:
         ids = ids + " | " + table.cells[column]
+    if ids.str.contains("[\t\n\u00a0\u202f\u200b\ufeff]|  ").any():
+        ids = respell(ids, lambda text: " ".join(re.sub("[\u200b\ufeff]", "", text).split()))
+    if name_key(ids.iloc[-1]).rstrip(":") in _SUMS and (ids == ids.iloc[-1]).sum() == 1:
+        raise SkinlabError(
+            f'{table.at(ids.index[-1])}: "{ids.iloc[-1]}" looks like a sum, not an item. Remove the row.'
+        )
     group = table.require(layout.group) if layout.group else table.find("group")
     spent = {"", table.find("item"), table.find("group"), *([] if layout.item else columns)}
     cells = table.cells[[column for column in table.cells if column not in spent]]

@@ -8,14 +8,14 @@ from decimal import Decimal
 import pandas as pd
 
 # Label keys that stand for no answer, unless they are on the scale.
-GAPS = frozenset({"", "nan", "null", "#n/a", "<na>", "na", "n/a", "n.a.", "none", "-", "--", "–", "—", "."})
+GAPS = frozenset({"", "nan", "null", "#n/a", "<na>", "na", "n/a", "n.a", "none", "-", "--", "–", "—"})
 
 _NUMBER = re.compile(r"[+-]?(\d{1,30}[.,]?\d{0,30}|[.,]\d{1,30})(e[+-]?\d{1,2})?")
 
 
 def name_key(name: str) -> str:
     """What all spellings of a heading or a name share: "Fine lines" and "fine_lines" have one key."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).casefold().strip())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).casefold().strip().rstrip("."))
 
 
 def number(label: str) -> Decimal | None:
@@ -29,7 +29,7 @@ def label_key(label: str) -> str:
     value = number(label)
     if value is not None:
         return format(value.normalize() + 0, "f")
-    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", " ", unicodedata.normalize("NFKC", label).casefold().strip())
+    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", " ", unicodedata.normalize("NFKC", label).casefold().strip().rstrip("."))
 
 
 def respell(column: pd.Series, spell: Callable[[str], str]) -> pd.Series:

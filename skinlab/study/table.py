@@ -188,7 +188,10 @@ def _workbook(name: str, data: bytes, keys: set[str], wanted: str | None) -> Tab
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = [title for title in book.sheet_names if wanted is None or name_key(title) == name_key(wanted)]
-        sheets = {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in titles}
+        sheets = {
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
+            for title in titles
+        }
     except CalamineError as error:
         raise SkinlabError(f"{name} cannot be opened as a workbook ({error}). Save it again as .xlsx or CSV.") from None
     if not sheets:

@@ -1,0 +1,87 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import skinlab as sl
+from skinlab.analysis.ceiling import second_opinion
+from skinlab.analysis.panel import intraclass, leanings, rater_pairs
+
+SCORES = "[dimensions.a]\nvalues = [0, 1, 2, 3, 4]\nordered = true\n"
+
+
+def noisy(truth, slips, rng):
+    return np.where(rng.random(len(truth)) < slips, rng.integers(0, 5, len(truth)), truth)
+
+
+@pytest.mark.parametrize(
+    ("items", "people", "judge", "diagnosis"),
+    [
+        (300, 0.5, 0.1, "rubric_problem"),
+        (300, 0.05, 0.5, "judge_problem"),
+        (600, 0.05, 0.05, "at_ceiling"),
+        (12, 0.1, 0.1, "not_enough_data"),
+        (300, 0.05, None, "people_agree"),
+    ],
+)
+def test_diagnosis(make_study, rate, items, people, judge, diagnosis):
+    rng, study = np.random.default_rng(2), make_study(SCORES, items=items)
+    truth = rng.integers(0, 5, items)
+    for name in ("ann", "bob", "cy"):
+        rate(study, name, "human", noisy(truth, people, rng))
+    if judge:
+        rate(study, "judge", "judge", noisy(truth, judge, rng))
+    assert sl.ceiling(study).overall.diagnosis == diagnosis
+
+
+def test_one_person_twice_is_no_panel(make_study, rate):
+    study = make_study(SCORES)
+    rate(study, "ann", "human", [1, 2, 3])
+    rate(study, "ann-again", "human", [1, 2, 3], rater="ann")
+    rate(study, "judge", "judge", [1, 2, 3])
+    assert sl.ceiling(study).overall.diagnosis == "no_panel"
+    assert rater_pairs(study, "judge").empty
+    assert leanings(study, "judge").empty
+    assert intraclass(study).empty
+    assert np.isnan(second_opinion(study).judge.winning_rate)
+
+
+def test_agreement_is_taken_before_adjudication_and_the_stricter_is_named(make_study, rate):
+    study = make_study(SCORES, items=40)
+    rate(study, "lenient", "human", [(3,)] * 35 + [(3, 1)] * 5)
+    rate(study, "strict", "human", [(3,)] * 25 + [(3, 2)] * 15)
+    rate(study, "panel", "adjudication", [3] * 40)
+    assert sl.ceiling(study).overall.agreement.value == 0.75
+    pair = rater_pairs(study).iloc[0]
+    assert (pair["stricter"], pair["lean"]) == ("strict", pytest.approx(0.25))
+
+
+def test_a_reviewing_judge_meets_direct_raters_on_its_implied_scores(make_study, rate):
+    study = make_study(SCORES, items=4)
+    rate(study, "ann", "human", [0, 1, 2, 3])
+    rate(study, "bob", "human", [0, 1, 2, 3])
+    rate(study, "judge", "judge", [(0,), (4, 1), (2,), (0, 3)])
+    assert sl.ceiling(study).overall.judge.value == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "people", "diagnosis"),
+    [
+        ("ttcw", 0.40, "rubric_problem"),
+        ("lesion", 0.42, "rubric_problem"),
+        ("summeval", 0.64, "judge_problem"),
+        ("empathy-lend-an-ear", 0.53, None),
+    ],
+)
+def test_real_panels(reference_data, tmp_path, name, people, diagnosis):
+    file = reference_data / "labels" / f"{name}.csv"
+    judges = [
+        rater for rater in pd.read_csv(file)["rater"].unique() if not re.fullmatch(r"(e|expert|student_)\d+", rater)
+    ]
+    study = sl.init(tmp_path / "s", file, layout=sl.Layout(judges=tuple(judges))).study
+    overall = sl.ceiling(study).overall
+    assert overall.people.value == pytest.approx(people, abs=0.006)
+    assert diagnosis in (None, overall.diagnosis)
+    if name == "ttcw":
+        assert [sl.calibration(study, judge).permission for judge in judges] == ["unreliable"] * 7

@@ -1,0 +1,99 @@
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from skinlab import SkinlabError
+from skinlab.study.table import read_table, to_csv
+
+ROWS = [["item", "rater", "value"], ["007", "Zoë", "1"], ["NA", "bob", "2"], ["1e3", "Crème, brûlée", "None"]]
+CLEAN = 'item,rater,value\n007,Zoë,1\nNA,bob,2\n1e3,"Crème, brûlée",None\n'
+
+
+def cells(name, data, **options):
+    table = read_table(name, data=data, expect=["item", "rater", "value"], **options)
+    return [[column.lower() for column in table.cells], *table.cells.to_numpy().tolist()]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace("\n", "\r\n").encode(),
+        CLEAN.replace("\n", "\r").encode(),
+        CLEAN.replace("\n", "\n\n,,\n").encode(),
+        CLEAN.replace("\n", ",,\n").encode(),
+        CLEAN.replace("item,rater,value", "ITEM, Rater ,Value").encode(),
+        ("Labels, by item, 2026\nRater,Jane\n\n" + CLEAN).encode(),
+        (CLEAN + "item,rater,value\n").encode(),
+        ("sep=;\n" + "\n".join(";".join(row) for row in ROWS)).encode(),
+        "\n".join("\t".join(row) for row in ROWS).encode(),
+    ],
+)
+def test_text_files_as_people_save_them(data):
+    assert cells("labels.csv", data) == ROWS
+
+
+def test_json_in_its_usual_forms():
+    records = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
+    for text in (json.dumps(records), json.dumps({"name": "x", "cases": records}), "\n".join(map(json.dumps, records))):
+        assert cells("labels.json", text.encode()) == ROWS
+
+
+def test_json_keeps_long_ids_and_flattens_objects():
+    data = b'[{"id": 12345678901234567890, "human_scores": {"tone": 2.0, "facts": null}}]'
+    assert cells("cases.json", data) == [["id", "human_scores.tone"], ["12345678901234567890", "2"]]
+
+
+def test_workbook_with_a_title_and_another_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Labels")
+    for row in [["Quarter four"], [], ROWS[0], ["007", "Zoë", 1.0], ["NA", "bob", 2], ROWS[3]]:
+        sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert cells(tmp_path / "a.xlsx", None) == ROWS
+    assert read_table(tmp_path / "a.xlsx", expect=["item"]).cells.index.tolist() == [4, 5, 6]
+
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(SkinlabError, match="several sheets"):
+        cells(tmp_path / "a.xlsx", None)
+    assert cells(tmp_path / "a.xlsx", None, sheet="labels") == ROWS
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.csv", b"", "is empty"),
+        ("a.csv", b"item,value,Value\n1,2,3", "two columns"),
+        ("a.csv", b"item,value\n1,2\n2,3,5\n", "row 3: column 3 has a value but no heading"),
+        ("a.csv", b"item,value\n" + b"1,2\n" * 60 + b"2,3,5\n", "row 62: 3 cells under 2 headings"),
+        ("a.csv", b'item,value\n1,2\n2,"3\n', "row 3: a quotation mark"),
+        ("a.csv", b"PK\x03\x04\x00\x00\x81\x8d", "not text"),
+        ("a.xlsx", b"item,value\n1,2\n", "cannot be opened"),
+        ("a.json", b'[{"a": 1},]', "not valid JSON"),
+        ("a.json", b"[1, 2]", "list of objects"),
+        ("a.csv", b",".join(b"c%d" % at for at in range(3000)), "the limit is 2,000"),
+    ],
+)
+def test_a_bad_file_names_its_cause(name, data, message):
+    with pytest.raises(SkinlabError, match=message):
+        cells(name, data)
+
+
+def test_formulas_are_written_as_text():
+    written = to_csv(pd.DataFrame({"=heading": ["=1+1", "@SUM(A1)", "-2", "+A1", "-A1", "plain"]})).decode()
+    assert written.split() == ["'=heading", "'=1+1", "'@SUM(A1)", "-2", "'+A1", "'-A1", "plain"]
+
+
+@given(st.lists(st.text("ab é€'\"=+-@,;\t\n1.", max_size=8).map(str.strip), min_size=1, max_size=6))
+def test_what_is_written_is_read_back(texts):
+    frame = pd.DataFrame({"item": [f"i{at}" for at in range(len(texts))], "text": texts})
+    assert read_table("a.csv", data=to_csv(frame), expect=["item", "text"]).cells["text"].tolist() == texts
