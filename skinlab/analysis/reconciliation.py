@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from skinlab.analysis.golden import CELL, ever_rated, required_run, run_codes
 from skinlab.errors import SkinlabError
 from skinlab.stats import share
 from skinlab.study.folder import Study, remembered
-from skinlab.study.key import Array, costly_pairs, outcomes, stacked
-from skinlab.study.ratings import Kind, labels
-from skinlab.study.rubric import PASS
+from skinlab.study.key import Array, costly_pairs, outcomes
+from skinlab.study.ratings import labels
 from skinlab.study.spelling import counted
 
-CELL = ["item", "dimension"]
 # Why an item is held back, worst first.
 HARMS = (
     "safety_finding",
@@ -74,13 +73,6 @@ class Reconciliation:
         ) + f" Neither has scored {counted(self.unscored, 'item')}." * bool(self.unscored)
 
 
-def required_run(study: Study, run: str | None) -> str:
-    """This run's name, or the current run's."""
-    if not (run := study.run(run)):
-        raise SkinlabError("The study has no run. Add one with `skinlab score` or `skinlab import --as run`.")
-    return run
-
-
 def repeats(study: Study, run: str) -> list[str]:
     """The quarter's other runs of the same system, newest first: same fingerprint, or failing that the same rater."""
     own = study.source(run, "system")
@@ -98,19 +90,12 @@ def second_run(study: Study, run: str | None = None) -> str:
     return next(iter(repeats(study, run)), alike[0] if only else "")
 
 
-def ever_rated(study: Study, *kinds: Kind, text: bool) -> pd.DataFrame:
-    """The cells that these kinds of source have answered, stale or not, as item and dimension of `outcomes`."""
-    rows = pd.concat([stacked(study, kind)[[*CELL, "status"]] for kind in kinds])
-    rows = rows.loc[(rows["status"] == "ok") & rows["dimension"].isin(study.dimensions), CELL]
-    return (rows.assign(dimension=PASS) if text else rows).drop_duplicates()
-
-
 @remembered
 def check_anchors(study: Study, run: str | None = None) -> Anchors:
     """Hold a run against the anchors. One is stale when its item or rubric changed, or the run's answer is stale."""
     run = required_run(study, run)
     text = not study.outputs(run).empty
-    anchored, results = ever_rated(study, "anchor", text=text), outcomes(study, run)
+    anchored, results = ever_rated(study, "anchor", text=text)[CELL], outcomes(study, run)
     cells = anchored.merge(results[results["item"].isin(anchored["item"])], how="left", on=CELL)
     stands = cells["basis"].isin(["anchor", "adjudication"])
     # A text cannot be compared with the anchored one, so a new text holds its anchor by passing.
@@ -136,7 +121,7 @@ def reconcile(
         raise SkinlabError("Runs of free text cannot be compared cell by cell. Use `skinlab gate` for them.")
     if second in ("", run):
         raise SkinlabError(f'Reconciling needs an independent second run beside "{run}". Name one with --second.')
-    a, b, dimensions = _codes(study, run), _codes(study, second), list(study.dimensions.values())
+    a, b, dimensions = run_codes(study, run), run_codes(study, second), list(study.dimensions.values())
     on, results, anchors = np.arange(len(a)) % len(dimensions), outcomes(study, run), check_anchors(study, run)
     scored = study.items.index.isin(pd.concat([study.ratings(name)["item"] for name in (run, second)]).unique())
     both, fails = (a >= 0) & (b >= 0), (results["outcome"] == "fail").to_numpy()
@@ -170,14 +155,6 @@ def reconcile(
 def blocking(findings: pd.DataFrame) -> pd.DataFrame:
     """The findings that block and are not waived."""
     return findings[(findings["severity"] == "block") & ~findings["waived"]]
-
-
-def _codes(study: Study, run: str) -> Array:
-    """The run's code on every cell; -1 where it has no usable answer."""
-    rows, codes = study.ratings(run), np.full(len(study.items) * len(study.dimensions), -1)
-    usable = ~rows["stale"] & (rows["status"] == "ok")
-    codes[rows["cell"][usable]] = rows["code"][usable]
-    return codes
 
 
 def _worst_first(queue: pd.DataFrame, findings: pd.DataFrame | None) -> pd.DataFrame:

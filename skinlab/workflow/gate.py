@@ -3,7 +3,8 @@
 import pandas as pd
 
 from skinlab.analysis import reconciliation
-from skinlab.analysis.reconciliation import Reconciliation, required_run
+from skinlab.analysis.golden import required_run
+from skinlab.analysis.reconciliation import Reconciliation
 from skinlab.study.folder import Study, remembered
 
 

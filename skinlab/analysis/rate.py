@@ -1,0 +1,131 @@
+"""The share of a whole catalogue's answers that people would accept, corrected for the judge and for the sampling."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from skinlab.analysis.calibration import calibration
+from skinlab.analysis.golden import golden_cases, judge_answers, required_run
+from skinlab.analysis.pairing import in_part
+from skinlab.stats import Estimate, corrected_rate
+from skinlab.study.folder import Study, remembered
+from skinlab.study.guard import spent_items
+from skinlab.study.key import outcomes
+from skinlab.study.spelling import counted
+
+
+@dataclass(frozen=True)
+class CatalogueRate:
+    """A run's acceptable rate. Estimates count items.
+
+    A sampled cell that people have not settled counts as bad in the value and the lower limit, and as good in `at_best`
+    and the upper limit. `notes` says what was left out, and why the judge was not used if it was not.
+    """
+
+    run: str
+    judge: str
+    corrected: Estimate
+    at_best: float
+    unknown: int
+    people_alone: Estimate  # from the whole sample, weighted, with no judge
+    reliance: float  # how far `corrected` leans on the judge, from 0 to 1
+    judge_rate: float  # the share of its verdicts that accept, with no correction; NaN if it gave none
+    judged: int  # items
+    kappa: Estimate | None
+    notes: list[str]
+
+    @property
+    def summary(self) -> str:
+        """The figures, as sentences."""
+        rate = self.corrected
+        if math.isnan(rate.value):
+            said = [f"The acceptable rate is not known. {rate.note}"]
+        else:
+            limits = "no interval" if math.isnan(rate.low) else f"{rate.low:.1%} to {rate.high:.1%}"
+            basis = f"people's verdicts on {counted(rate.n, 'sampled item')}"
+            said = [f"People would accept {rate.value:.1%} of the answers ({limits}), going by {basis}."]
+        if self.unknown:
+            said.append(f"{counted(self.unknown, 'unsettled answer')} could raise that to {self.at_best:.1%}.")
+        if self.kappa:
+            kappa = "undefined" if math.isnan(self.kappa.value) else f"{self.kappa.value:z.2f}"
+            judged = counted(self.judged, "item")
+            said.append(f"Uncorrected, {self.judge} (kappa {kappa}) accepts {self.judge_rate:.1%} on {judged}.")
+        return " ".join([*said, *self.notes])
+
+
+@remembered
+def catalogue_rate(study: Study, run: str | None = None, judge: str | None = None) -> CatalogueRate:
+    """Estimate a run's true rate from people's verdicts on the test part and a judge's on everything ("" for none)."""
+    run, judge = required_run(study, run), "" if judge == "" else study.judge(judge)
+    answered = (outcomes(study, run)["why"] != "missing").to_numpy().reshape(len(study.items), -1)
+    scored = answered.any(axis=1)
+    sample, notes = _sample(study, run, study.items.index[scored])
+    people = result = _estimate(sample)
+    verdicts = judge_answers(study, judge, run)[0].reshape(answered.shape) if judge else np.full(answered.shape, -1)
+    means = pd.DataFrame(np.where(verdicts < 0, np.nan, verdicts), index=study.items.index).mean(axis=1)
+    if judged := int(means.count()):
+        # Strata that add up to more than items.csv stand for a population that the judge has not seen.
+        size = max(scored.sum(), _population(sample) - (~scored).sum())
+        test = study.items.index[in_part(study, "test", judge)].difference(list(spent_items(study, judge)))
+        held_out = _estimate(sample.assign(worst=sample["worst"].where(sample.index.isin(test))), means)
+        if judged < (1 - study.settings.thresholds.failed_calls) * size:
+            notes.append(f"The estimate does not use the judge, which has seen only {judged:,} of {size:,.0f} items.")
+        elif math.isnan(held_out[0].low):
+            notes.append("The estimate does not use the judge: too few test items have people's verdicts.")
+        else:
+            result = held_out
+    if not scored.all():
+        notes.append(f"The run has no answer on {counted((~scored).sum(), 'item')}, which the rate leaves out.")
+    corrected, at_best, unknown, reliance = result
+    kappa = calibration(study, judge).overall.kappa if judged else None
+    return CatalogueRate(
+        run, judge, corrected, at_best, unknown, people[0], reliance, float(means.mean()), judged, kappa, notes
+    )
+
+
+def _sample(study: Study, run: str, scored: pd.Index) -> tuple[pd.DataFrame, list[str]]:
+    """The drawn items, with their strata and their share of good cells at worst and at best (NaN if unrated)."""
+    cases = golden_cases(study, run)
+    cases = cases[cases["sampled"] & cases["item"].isin(scored)]
+    cases = cases.assign(worst=cases["outcome"] == "pass", best=cases["outcome"] != "fail", cells=1)
+    rated = cases.groupby("item").agg({"worst": "mean", "best": "mean", "cells": "sum"})
+    drawn = study.split.dropna(subset="stratum_size")
+    if drawn.empty:
+        note = "No strata are on record, so the rated items are taken to be a simple random sample."
+        return rated.assign(draw="", stratum="", stratum_size=float(len(study.items))), [note] * bool(len(rated))
+    picked = len(rated.index.difference(drawn.index))
+    return drawn.join(rated), [f"Left out {counted(picked, 'rated item')} that no sample drew."] * bool(picked)
+
+
+def _population(sample: pd.DataFrame) -> float:
+    return float(sample.drop_duplicates(["draw", "stratum"]).groupby("draw")["stratum_size"].sum().max())
+
+
+def _estimate(sample: pd.DataFrame, judge: pd.Series | None = None) -> tuple[Estimate, float, int, float]:
+    """The rate, its value at best, the unknown cells, and the reliance on the judge."""
+    # Each draw samples the whole, so one that has a stratum without a verdict is set aside, and the others are pooled.
+    rated = sample.groupby(["draw", "stratum"])["worst"].transform("count")
+    whole = (rated > 0).groupby(sample["draw"]).transform("all")
+    if sample["worst"].isna().all():
+        return Estimate.undefined(0, "People have rated none of the sampled answers."), math.nan, 0, 0
+    if not whole.any():
+        note = f'People have rated no answer in the stratum "{sample["stratum"][rated == 0].iloc[0]}".'
+        return Estimate.undefined(0, note), math.nan, 0, 0
+    sample = sample.assign(weight=sample["stratum_size"] / rated)[whole].dropna(subset="worst")
+    sizes = sample["stratum_size"] / sample.groupby("draw")["weight"].transform("mean")
+    worst, best = (
+        corrected_rate(
+            sample[side].to_numpy(),
+            None if judge is None else judge.reindex(sample.index).to_numpy(),
+            strata=sample.groupby(["draw", "stratum"]).ngroup().to_numpy(),
+            sizes=sizes.to_numpy(),
+            judge_rate=None if judge is None else judge.mean(),
+            cells=sample["cells"].mean(),
+        )
+        for side in ("worst", "best")
+    )
+    unknown = round(((sample["best"] - sample["worst"]) * sample["cells"]).sum())
+    high = float(np.maximum(worst.estimate().high, best.estimate().high))
+    return replace(worst.estimate(), high=high), max(best.value, worst.value), unknown, worst.reliance

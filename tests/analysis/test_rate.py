@@ -1,0 +1,84 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from skinlab.analysis.rate import _estimate, catalogue_rate
+from tests.routing import ids, new_study, rate, review, split
+
+ITEMS = ids(1000)
+STRATA = {item: "hard" if at < 100 else "easy" for at, item in enumerate(ITEMS)}
+# Half of the 100 hard items are wrong, and a tenth of the 900 easy ones: the true rate is 86%.
+TRUTH = {item: "legal" if at % (2 if at < 100 else 10) == 0 else "finance" for at, item in enumerate(ITEMS)}
+DRAWN = ITEMS[:60] + ITEMS[100:160]
+
+
+@pytest.fixture
+def study(tmp_path):
+    study = new_study(tmp_path, ITEMS)
+    rate(study, "run", "system", dict.fromkeys(ITEMS, "finance"))
+    split(study, dict.fromkeys(DRAWN, "test"), STRATA, {"hard": 100, "easy": 900})
+    review(study, "clerk", "human", {item: ("finance", TRUTH[item]) for item in DRAWN})
+    return study
+
+
+def lenient(items):
+    """A judge that misses half of the mistakes on easy items."""
+    return {
+        item: ("finance", "finance" if int(item[1:]) >= 100 and int(item[1:]) % 20 else TRUTH[item]) for item in items
+    }
+
+
+def test_the_rate_is_corrected_for_a_lenient_judge_and_for_the_sampling(study):
+    review(study, "judge", "judge", lenient(ITEMS))
+    result = catalogue_rate(study)
+    assert result.judge_rate == pytest.approx(0.905)
+    assert result.corrected.value == pytest.approx(0.86)
+    assert result.reliance > 0.9
+    assert result.corrected.high - result.corrected.low < result.people_alone.high - result.people_alone.low
+    assert "86.0%" in result.summary
+    assert f"(kappa {result.kappa.value:.2f}) accepts 90.5%" in result.summary
+
+
+def test_a_judge_that_saw_only_the_sample_is_not_used(study):
+    review(study, "judge", "judge", lenient(DRAWN))
+    result = catalogue_rate(study)
+    assert (result.corrected, result.reliance) == (result.people_alone, 0)
+    assert result.corrected.value == pytest.approx(0.86)
+    assert "120 of 1,000" in result.summary
+
+
+def test_anchors_and_items_picked_by_hand_do_not_move_it(study):
+    rate(study, "anchors", "anchor", dict.fromkeys(ITEMS[500:600], "finance"))
+    rate(study, "complaints", "human", dict.fromkeys(ITEMS[700:750], "legal"))
+    result = catalogue_rate(study)
+    assert result.corrected.value == pytest.approx(0.86)
+    assert "50 rated items that no sample drew" in result.summary
+
+
+def test_unsettled_answers_count_both_ways(study):
+    rate(study, "new", "system", dict.fromkeys(ITEMS, "finance") | dict.fromkeys(ITEMS[101:107], "auto"))
+    result = catalogue_rate(study, "new")
+    assert (result.corrected.value, result.at_best, result.unknown) == (pytest.approx(0.77), pytest.approx(0.86), 6)
+    assert result.corrected.high > 0.86
+
+
+def test_a_stratum_that_nobody_rated_leaves_the_rate_unknown(study):
+    split(study, dict.fromkeys([*ITEMS[:60], "c900"], "test"), STRATA, {"hard": 100, "easy": 900})
+    result = catalogue_rate(study)
+    assert math.isnan(result.corrected.value)
+    assert '"easy"' in result.summary
+
+
+def test_the_interval_covers_the_truth_under_stratified_sampling():
+    random, sizes, held = np.random.default_rng(7), np.array([100, 700, 3200]), 0
+    stratum = np.repeat([0, 1, 2], sizes)
+    for _ in range(200):
+        good = random.random(4000) < np.array([0.6, 0.85, 0.95])[stratum]
+        judge = pd.Series(random.random(4000) < np.where(good, 0.98, 0.35), dtype=float)
+        drawn = np.concatenate([random.choice(np.flatnonzero(stratum == at), 30, replace=False) for at in range(3)])
+        sample = pd.DataFrame({"stratum": stratum, "stratum_size": sizes[stratum], "worst": good * 1.0}).iloc[drawn]
+        estimate = _estimate(sample.assign(draw="1", best=sample["worst"], cells=1), judge)[0]
+        held += estimate.low <= good.mean() <= estimate.high
+    assert held / 200 >= 0.93
