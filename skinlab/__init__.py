@@ -32,6 +32,9 @@ _HOMES = {
     "workflow.asking": ("estimate_cost", "judge_item", "prompt_for"),
     "workflow.models": ("judge", "score"),
     "workflow.agreeing": ("agree",),
+    "analysis.drift": ("drift",),
+    "analysis.rate": ("catalogue_rate",),
+    "workflow.gate": ("gate", "reconcile", "waive_check"),
     "workflow.importing": ("import_table",),
     "workflow.starting": ("init",),
 }

@@ -100,10 +100,10 @@ def _system(earlier: Study, later: Study, items: pd.Index, dimensions: list[str]
     cases = cases[(cases["why"] != "missing") & (cases["why_then"] != "missing")]
     if cases.empty:
         return Answer(CANNOT_COMPARE, "No case was rated, and answered by the run, in both quarters.")
-    then, now, same = cases["outcome_then"].to_numpy(), cases["outcome"], cases["answer"] == cases["answer_then"]
+    then, now, same = cases["outcome_then"].to_numpy(), cases["outcome"], cases["given"] == cases["given_then"]
     if before in later.names("system"):
-        again = cases[[*CELL, "answer_then"]].merge(golden_cases(later, before), how="left", on=CELL)
-        known = (again["answer"] == again["answer_then"]) & (again["outcome"] != "unknown")
+        again = cases[[*CELL, "given_then"]].merge(golden_cases(later, before), how="left", on=CELL)
+        known = (again["given"] == again["given_then"]) & (again["outcome"] != "unknown")
         then = np.where(known, again["outcome"], then)
     then, now = (np.where(same, np.where(now == "fail", "fail", "pass"), side) for side in (then, now))
     worst, best = _gain(later, cases, now == "pass", then != "fail"), _gain(later, cases, now != "fail", then == "pass")

@@ -61,15 +61,17 @@ def judge_answers(study: Study, judge: str, run: str) -> tuple[Array, Array]:
 def golden_cases(study: Study, run: str, judge: str = "") -> pd.DataFrame:
     """The rows of `outcomes` that people ever rated or anchored, in one order for all runs.
 
-    `why` is "changed" where the labels went stale or the item is gone. Added columns: `answer` (equal for equal
-    answers), `group`, `sampled` (not merely anchored), `may_cost` (unknown, and could be costly) and `by_judge`.
+    `given` is the value or text, and `why` is "changed" where the labels went stale or the item is gone. Added are
+    `group`, `sampled` (not merely anchored), `may_cost` (it could yet prove costly) and `by_judge`.
     """
     text, results = not study.outputs(run).empty, outcomes(study, run)
     rated = ever_rated(study, *GOLDEN, text=text)
     item, count = study.items.index.get_indexer(rated["item"]), 1 if text else len(study.dimensions)
     at = (item * count + (0 if text else pd.Index(study.dimensions).get_indexer(rated["dimension"])))[item >= 0]
     cases = results.iloc[at].assign(
-        answer=(study.seen(run) if text else results["given"]).array.take(at),
+        given=(study.outputs(run).reindex(study.items.index, fill_value="") if text else results["given"]).array.take(
+            at
+        ),
         group=study.items["group"].array.take(at // count),
         by_judge=False,
     )
@@ -105,15 +107,17 @@ def _settle(study: Study, run: str, judge: str, cases: pd.DataFrame) -> None:
     verdicts, values = judge_answers(study, judge, run)
     trusted = calibration(study, judge).dimensions["unattended"].to_numpy()
     if study.outputs(run).empty:
-        given, on, may_cost = run_codes(study, run)[at], at % count, cases["may_cost"].to_numpy()
-        # A value that is costly by what people said is not the judge's to clear.
-        verdicts = np.where(trusted[on] & ~(may_cost & (verdicts[at] == 1)), verdicts[at], -1)
-        costly = may_cost | (costly_pairs(study)[on, values[at], given] & (values[at] >= 0))
+        # A value that is costly by what people said is theirs to settle.
+        verdicts = np.where(trusted[at % count] & ~cases["may_cost"], verdicts[at], -1)
+        costly = costly_pairs(study)[at % count, values[at], run_codes(study, run)[at]] & (values[at] >= 0)
+        doubt = np.zeros(len(at), dtype=bool)
     else:
         values = np.where(trusted, values.reshape(-1, count)[at], -1)
-        safety = np.array([dimension.safety for dimension in study.dimensions.values()])
+        safety = np.array([d.safety and name in study.settings.pass_rule for name, d in study.dimensions.items()])
         verdicts, costly = passes(study, values), passes(study, np.where(safety, values, -1)) == 0
+        doubt = (values[:, safety] < 0).any(axis=1) & ~costly
     settled = unrated & (verdicts >= 0)
     cases.loc[settled, "outcome"] = np.where(verdicts[settled], "pass", "fail")
-    cases.loc[settled, ["why", "may_cost", "by_judge"]] = ["", False, True]
+    cases.loc[settled, "by_judge"] = True
+    cases.loc[settled & ~doubt, ["why", "may_cost"]] = ["", False]
     cases.loc[settled & costly & (verdicts == 0), ["costly", "at_risk"]] = True

@@ -1,0 +1,287 @@
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import skinlab as sl
+from skinlab.analysis import checks, waivers
+from skinlab.stats import exact_bound
+from skinlab.views.figures import to_json
+from skinlab.workflow.gate import waive_check
+from tests.routing import SCORES, change_text, ids, new_study, next_quarter, rate, review, split
+
+ITEMS = ids(300)
+TRUTH = {item: "legal" if at < 160 else "finance" for at, item in enumerate(ITEMS)}
+BASE = TRUTH | dict.fromkeys(ITEMS[280:], "auto")
+USUAL = "target = 0.85\nregressions = true"
+
+
+@pytest.fixture
+def make(tmp_path):
+    def make(gate=USUAL, new=None, truth=TRUTH):
+        study = new_study(tmp_path, ITEMS, gate=gate)
+        rate(study, "clerk", "human", truth)
+        rate(study, "base", "system", BASE)
+        rate(study, "new", "system", BASE if new is None else new)
+        return study
+
+    return make
+
+
+def gate(study):
+    return sl.gate(study, "new", "base")
+
+
+def decided(study, check):
+    found = gate(study)[check]
+    return found.decision, found.items
+
+
+def test_a_better_run_passes_and_unset_checks_say_so(make):
+    result = gate(make(new=TRUTH))
+    assert result
+    result.require()
+    assert [check.name for check in result.checks if check.decision == "not_set"] == [
+        "anchors",
+        "lint",
+        "latency",
+        "cost",
+    ]
+    assert not any(check.items for check in result.checks)
+
+
+@pytest.mark.parametrize("section", ["", "costly = false\nregressions = false"])
+def test_a_study_that_sets_no_check_cannot_pass(make, section):
+    result = gate(make(section))
+    assert (result.decision, {check.decision for check in result.checks}) == ("cannot_tell", {"not_set"})
+
+
+@pytest.mark.parametrize("line", ["target = 85", "latency = 4000", "costly = 2", 'target = "clerks"', "cost = 0"])
+def test_a_slip_in_the_settings_is_refused(make, line):
+    with pytest.raises(sl.SkinlabError, match=rf"\[gate\].*{line.split()[0]}"):
+        gate(make(line))
+
+
+def test_a_better_average_does_not_excuse_costly_errors_and_the_failure_names_them(make):
+    result = gate(make(new=TRUTH | dict.fromkeys(ITEMS[:4], "auto")))
+    assert result["overall_rate"].decision == "pass"
+    assert (result["costly_errors"].decision, result["costly_errors"].n) == ("fail", 160)
+    assert result["costly_errors"].items == result["regressions"].items == ITEMS[:4]
+    assert not result
+    assert "costly_errors: c000" in repr(result)
+    with pytest.raises(AssertionError, match=r"Costly errors: fail\. 4 in 160 .* c003"):
+        result.require()
+
+
+def test_a_rate_that_is_met_but_not_shown_asks_for_more_cases(make):
+    check = gate(make("costly = 0.02", TRUTH | {"c000": "auto"}))["costly_errors"]
+    assert (check.decision, check.items) == ("cannot_tell", ["c000"])
+    assert exact_bound(check.needed / 160, check.needed) == pytest.approx(0.02, abs=1e-4)
+
+
+def test_a_small_study_may_decide_on_observed_figures(make):
+    result = gate(make('target = 0.93\ndecide_on = "observed"'))
+    assert (result.decision, result["overall_rate"].shown) == ("pass", False)
+    assert "Met, not shown" in result.summary
+
+
+@pytest.mark.parametrize("decide_on", ["bounds", "observed"])
+@pytest.mark.parametrize("fault", ["missing", "error", "changed", "removed", "unlabelled", "added"])
+def test_an_incomplete_golden_set_never_passes(make, fault, decide_on):
+    rest = {item: value for item, value in TRUTH.items() if item != "c290"}
+    new = {"missing": rest, "error": TRUTH | {"c290": None}}.get(fault, TRUTH)
+    study = make(f'{USUAL}\ndecide_on = "{decide_on}"', new)
+    if fault == "changed":
+        change_text(study, "c290")
+    elif fault == "removed":
+        study.save("items.csv", study.items.drop("c290"))
+    elif fault == "unlabelled":
+        next_quarter(study)
+        study.save("ratings/clerk.csv", study.table("ratings/clerk.csv", ["item"]).query("item != 'c290'"))
+    elif fault == "added":
+        study.save("ratings/base.csv", study.table("ratings/base.csv", ["item"]).query("item != 'c290'"))
+    assert gate(study).decision == "cannot_tell"
+    assert decided(study, "golden_set") == ("cannot_tell", ["c290"])
+
+
+def test_a_fail_outranks_a_cannot_tell(make):
+    assert gate(make(new=BASE | {"c200": None, "c201": "auto"})).decision == "fail"
+
+
+def test_the_rate_is_weighted_and_anchors_do_not_move_it(make):
+    study = make("target = 0.9", truth={item: TRUTH[item] for item in ITEMS[:160] + ITEMS[200:]})
+    split(study, dict.fromkeys(ITEMS, "test"), TRUTH, {"legal": 200, "finance": 1800})
+    rate(study, "anchors", "anchor", {item: TRUTH[item] for item in ITEMS[160:200]})
+    check = gate(study)["overall_rate"]
+    assert (check.decision, check.n, check.value) == ("fail", 260, pytest.approx(0.1 + 0.9 * 0.8))
+
+
+def test_the_people_set_the_target_or_are_named_beside_a_higher_one(make):
+    study = make('target = "people"')
+    assert decided(study, "overall_rate")[0] == "cannot_tell"
+    rate(study, "other", "human", TRUTH | dict.fromkeys(ITEMS[160:235], "auto"))
+    rate(study, "ruling", "adjudication", TRUTH)
+    assert (gate(study)["overall_rate"].threshold, gate(study).decision) == (0.75, "pass")
+    with study.editing() as settings:
+        settings["gate"]["target"] = 0.8
+    assert "above the 75.0% on which the people agree" in gate(study)["overall_rate"].summary
+
+
+def test_anchors_come_first_and_one_that_is_off_fails_whatever_the_baseline_did(make):
+    study = make("target = 0.5", BASE | dict.fromkeys(ITEMS[281:], "finance"))
+    rate(study, "anchors", "anchor", {"c000": "legal", "c280": "finance"})
+    first = gate(study).checks[0]
+    assert (first.name, first.decision, first.items) == ("anchors", "fail", ["c280"])
+
+
+@pytest.mark.parametrize(
+    ("broken", "decision"),
+    [
+        ({"c200": "auto"}, "pass"),
+        ({"c250": "auto"}, "cannot_tell"),
+        (dict.fromkeys(ITEMS[250:260], "auto"), "fail"),
+        ({"c000": "auto"}, "fail"),
+    ],
+)
+def test_repeat_runs_tell_flakiness_from_a_regression(make, broken, decision):
+    study = make(new=BASE | broken)
+    rate(study, "base-2", "system", BASE | {"c200": "auto", "c201": "auto"}, rater="base")
+    rate(study, "base-3", "system", BASE | {"c202": "auto", "c000": "finance"}, rater="base")
+    result = gate(study)
+    assert (result["regressions"].decision, result.flaky) == (decision, ["c000", "c200", "c201", "c202"])
+    assert result["regressions"].items == ([] if decision == "pass" else list(broken))
+
+
+def test_a_flaky_anchor_is_excused_only_by_the_baselines_own_runs(make):
+    study = make(new=BASE | {"c200": "auto"})
+    rate(study, "anchors", "anchor", {"c200": "finance"})
+    assert decided(study, "anchors") == ("fail", ["c200"])
+    rate(study, "again", "system", BASE | {"c200": "auto"})
+    assert sl.gate(study, "new", ["base", "again"])["anchors"].decision == "pass"
+
+
+@pytest.mark.parametrize(
+    ("slow", "blank", "decision"), [(8, 0, "pass"), (9, 0, "cannot_tell"), (16, 0, "fail"), (0, 1, "cannot_tell")]
+)
+def test_latency_and_cost(make, slow, blank, decision):
+    study = make("latency_ms = 4000\ncost = 0.04")
+    assert [decided(study, name)[0] for name in ("latency", "cost")] == ["cannot_tell"] * 2
+    calls = pd.DataFrame({"item": ITEMS, "latency_ms": 900, "cost": 0.025})
+    calls.loc[: slow - 1, ["latency_ms", "cost"]] = [4001, 0.35]
+    study.save("calls/new.csv", calls[: 300 - blank])
+    assert [decided(study, name)[0] for name in ("latency", "cost")] == [decision] * 2
+
+
+@pytest.fixture
+def judged(tmp_path):
+    """People reviewed the baseline's 2s, and a perfect judge has reviewed the candidate's 3s too."""
+
+    def make(dimension, held_out=True):
+        rubric = f"[dimensions.fit]\nvalues = [1, 2, 3, 4]\nordered = true\n{dimension}"
+        study = new_study(tmp_path, ITEMS, gate="target = 0.5\nregressions = true\ncostly = false", rubric=rubric)
+        split(study, {item: "test" if held_out and at >= 100 else "dev" for at, item in enumerate(ITEMS)})
+        verdicts = {item: ("2", "2" if at % 5 else "1") for at, item in enumerate(ITEMS)}
+        rate(study, "base", "system", dict.fromkeys(ITEMS, 2))
+        review(study, "clerk", "human", verdicts)
+        review(study, "judge", "judge", verdicts, fingerprint="f")
+        rate(study, "new", "system", dict.fromkeys(ITEMS, 2) | {"c001": 3, "c002": 3, "c101": 3, "c005": 4})
+        again = {"c001": ("3", "3"), "c002": ("3", "2"), "c101": ("3", "2"), "c005": ("4", "4")}
+        review(study, "judge-again", "judge", again, fingerprint="f")
+        return study
+
+    return make
+
+
+def test_a_permitted_judge_settles_cases_with_its_kappa_but_sealed_ones_are_only_counted(judged):
+    result = gate(judged("costly = [[1, 4]]"))
+    check = result["regressions"]
+    assert (check.decision, check.items, check.withheld, check.judged) == ("fail", ["c002"], 1, 3)
+    assert "kappa 1.00" in check.summary
+    assert "kappa 1.00" in result["overall_rate"].summary
+    assert "c101" not in to_json(result)
+    assert result.queue[["item", "safety"]].to_numpy().tolist() == [["c005", True]]
+
+
+def test_a_judge_with_no_permission_settles_nothing(judged):
+    result = gate(judged("", held_out=False))
+    assert (result.decision, result["regressions"].judged, len(result.queue)) == ("cannot_tell", 0, 4)
+    assert result["overall_rate"].decision == "pass"
+
+
+def test_safety_verdicts_of_a_supervised_judge_wait_for_a_person(judged):
+    result = gate(judged("safety = true\n[thresholds]\ngate = 0.99"))
+    assert (result.decision, result.queue["safety"].tolist()) == ("cannot_tell", [True] * 4)
+
+
+def test_text_is_held_to_the_pass_rule_and_a_new_text_needs_a_new_rating(tmp_path):
+    section = 'target = 0.5\nregressions = true\ncostly = false\ndecide_on = "observed"\n[pass_rule]\nredness = 3'
+    study = new_study(tmp_path, ITEMS[:3], gate=section, rubric=SCORES)
+    for run, last in (("base", "Yes."), ("new", "No.")):
+        sl.import_table(study, pd.DataFrame({"item": ITEMS[:3], "text": ["One.", "Two.", last]}), "run", name=run)
+    rate(study, "clerk", "human", dict.fromkeys(ITEMS[:3], 4), run="base")
+    assert decided(study, "regressions") == ("cannot_tell", ["c002"])
+    rate(study, "clerk-again", "human", {"c002": 2}, run="new", rater="clerk")
+    assert decided(study, "regressions") == ("fail", ["c002"])
+
+
+def test_a_waiver_covers_only_its_cases_with_their_answers(make):
+    study = make(new=BASE | {"c200": "auto", "c201": "auto"})
+    with pytest.raises(sl.SkinlabError, match="does not name c202"):
+        waive_check(study, "regressions", "c202", why="agreed", baseline="base")
+    waive_check(study, "regressions", "c200", why="agreed", baseline="base")
+    assert decided(study, "regressions") == ("fail", ["c201"])
+    waive_check(study, "regressions", "c201", why="agreed", baseline="base")
+    assert (gate(study).decision, gate(study)["regressions"].waived) == ("pass", ["c200", "c201"])
+    rate(study, "other", "system", BASE | {"c200": "legal"})
+    assert sl.gate(study, "other", "base")["regressions"].items == ["c200"]
+
+
+def test_a_waiver_expires_but_not_in_a_frozen_quarter(make, monkeypatch):
+    study = make(new=BASE | {"c200": "auto"})
+    until = waive_check(study, "regressions", "c200", why="agreed", baseline="base").until
+    frozen = next_quarter(study)
+    monkeypatch.setattr(waivers, "now", until.isoformat)
+    assert gate(study)
+    monkeypatch.setattr(waivers, "now", (until + timedelta(1)).isoformat)
+    assert f"expired on {until}" in str(gate(study))
+    assert (gate(study).decision, gate(frozen).decision) == ("fail", "pass")
+    with pytest.raises(sl.SkinlabError, match="cannot end"):
+        waive_check(study, "regressions", "c200", why="agreed", until=date(2020, 1, 1))
+
+
+def test_waiving_a_gap_in_the_golden_set_hides_no_costly_error(make):
+    study = make(new=BASE | {"c000": "auto", "c200": None})
+    study.save("ratings/base.csv", study.table("ratings/base.csv", ["item"])[1:])
+    waive_check(study, "golden_set", ["c000", "c200"], why="known", baseline="base")
+    assert decided(study, "golden_set") == ("pass", [])
+    assert decided(study, "regressions") == ("fail", ["c000"])
+
+
+def cases(fails, *, costly=False, cells=1):
+    items = np.repeat(ids(len(fails) // cells), cells)
+    blank = {"dimension": "", "truth": "", "why": "", "by_judge": False, "may_cost": False, "at_risk": True}
+    outcome = np.where(fails, "fail", "pass")
+    return pd.DataFrame(
+        {"item": items, "group": items, "given": outcome, "outcome": outcome, "costly": fails & costly, **blank}
+    )
+
+
+@pytest.mark.parametrize("cells", [1, 3])
+def test_an_unchanged_flaky_system_is_seldom_failed(cells):
+    random, failed = np.random.default_rng(cells), 0
+    for _ in range(200):
+        chance = np.where(np.arange(300) < 15, random.uniform(0.05, 0.5, 300), 0)
+        now, *before = (cases((random.random(300) < chance).repeat(cells), cells=cells) for _ in range(4))
+        failed += checks.regressions(now, before).decision == "fail"
+    assert failed / 200 < 0.05
+
+
+@pytest.mark.parametrize("at_risk", [160, 300, 1000])
+def test_a_true_costly_rate_of_three_percent_seldom_passes_a_budget_of_two(at_risk):
+    errors, times = np.unique(np.random.default_rng(at_risk).binomial(at_risk, 0.03, 5000), return_counts=True)
+    decisions = [
+        checks.costly_errors(cases(np.arange(at_risk) < count, costly=True), 0.02).decision for count in errors
+    ]
+    assert times[np.equal(decisions, "pass")].sum() / 5000 < 0.05
+    assert checks.costly_errors(cases(np.zeros(at_risk, bool)), 0.02).decision == "pass"
