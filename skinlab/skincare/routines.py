@@ -13,6 +13,7 @@ from skinlab.errors import SkinlabError
 from skinlab.skincare.names import Names, load_names
 from skinlab.skincare.products import CONCERNS, SKIN_TYPES, score_table
 from skinlab.skincare.screening import ABSENT, FAMILIES, PRESENT
+from skinlab.skincare.wording import fold
 from skinlab.study.spelling import listed, name_key, respell, shortened
 
 MOST_CONCERNS = 3
@@ -85,7 +86,8 @@ class Shelf:
         names: Names | None = None,
     ) -> None:
         self.products, self.concerns, self.disputed = products, tuple(concerns), [name_key(name) for name in disputed]
-        self.sun_spf = (names or load_names()).limits["sun_spf"]
+        names = names or load_names()
+        self.sun_spf = names.limits["sun_spf"]
         published = published.assign(dimension=respell(published["dimension"], name_key))
         self.scores = score_table(published, products, list(dict.fromkeys([*SKIN_TYPES, *concerns, "redness"])))
         self._scores = {dimension: column.to_numpy() for dimension, column in self.scores.items()}
@@ -96,7 +98,12 @@ class Shelf:
         sound = products["usable"] & (products["not_for_sale"] == "") & (products["page_differs"] == "")
         sound &= self.scores.notna().any(axis=1)
         potent = (products["retinoid"] == PRESENT) | (products["strong_aha"] == PRESENT)
-        suits = {"morning": ~potent, "evening": products["spf"] == 0, "sunscreen": products["spf"] >= self.sun_spf}
+        night, day = (products["name"].map(fold).map(names.products[time].search).notna() for time in ("night", "day"))
+        suits = {
+            "morning": ~potent & (day | ~night),
+            "evening": (products["spf"] == 0) & (night | ~day),
+            "sunscreen": products["spf"] >= self.sun_spf,
+        }
         self._stock = [
             np.flatnonzero(sound & (products["category"] == step) & suits.get(step, suits[time]))
             for time, step in STEPS
@@ -164,7 +171,7 @@ class Shelf:
         points = []
         for dimension in applying:
             subject = f"{dimension} skin" if dimension in SKIN_TYPES else dimension.replace("_", " ")
-            verdict = {2: "Fine", 3: "Good", 4: "Among the best"}[int(scores[dimension])]
+            verdict = {2: "Fine", 3: "Good", 4: "Excellent"}[int(scores[dimension])]
             mark = " (experts disagree on this)" * (dimension in self.disputed)
             reason = shortened(self._reasons[facts.Index, dimension], 110)
             points.append(f"{verdict} for {subject}{mark}{': ' * bool(reason)}{reason}")

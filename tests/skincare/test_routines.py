@@ -71,8 +71,9 @@ def test_a_routine_is_ranked_explained_and_honest_about_gaps(items, scores):
     evening = routine.shortlist[routine.shortlist["time"] == "evening"].groupby("step")["item"].agg(list)
     assert evening["moisturiser"] == ["butter", "cream"] and evening["serum"] == ["retinol"]
     points = routine.shortlist.drop_duplicates("item").set_index("item")["points"]
-    assert points["butter"][0] == "Among the best for dryness (experts disagree on this): Shea butter seals in water."
+    assert points["butter"][0] == "Excellent for dryness (experts disagree on this): Shea butter seals in water."
     assert "Needs a daily sunscreen" in points["retinol"] and {len(three) for three in points} == {3}
+    assert "butter" not in routine.shortlist.loc[routine.shortlist["time"] == "morning", "item"].tolist()
     assert routine.disputed == ["dryness"]
     assert routine.empty["step"].tolist() == ["serum", "eye_care", "mask", "eye_care"]
     pregnant = shelf.recommend(Profile("dry", pregnant=True)).shortlist["item"].tolist()
