@@ -1,0 +1,50 @@
+"""Read a judge's verdicts on the test part, which spends it, and replace the spent items."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from skinlab.analysis.pairing import paired, positions, same_judge
+from skinlab.errors import SkinlabError
+from skinlab.study.folder import Study
+from skinlab.study.guard import record_reading
+from skinlab.study.key import standing
+from skinlab.study.ratings import labels
+
+
+@dataclass(frozen=True)
+class Revealed:
+    """A judge's answers beside the people's on the test part, disagreements first, and how many items that spent."""
+
+    judge: str
+    spent: int
+    cases: pd.DataFrame  # item, dimension, reviewed, people, judge, agree, costly, people_reason, judge_reason
+
+
+def reveal(study: Study, judge: str | None = None, *, why: str, who: str | None = None) -> Revealed:
+    """Log the reading, then list the verdicts. No judge made afterwards earns a permission from these items."""
+    with study.writing():
+        if not (judge := study.judge(judge)):
+            raise SkinlabError("The study has no judge, so there are no verdicts to read.")
+        spent = record_reading(study, judge, why=why, who=who)
+        pairs = paired(study, judge, "test")
+        cells, on = pairs.compared, pairs.compared["on"].to_numpy()
+        people = standing(study, "human", study.sources[judge].run)
+        sides = {
+            "people": people[people["reason"] != ""],
+            "judge": pd.concat([study.ratings(name) for name in reversed(same_judge(study, judge))]),
+        }
+        cases = cells[["item", "dimension"]].assign(
+            reviewed=labels(cells["reviewed_code"].to_numpy(), on, study.dimensions),
+            people=labels(cells["truth"].to_numpy(), on, pairs.scales),
+            judge=labels(cells["given"].to_numpy(), on, pairs.scales),
+            agree=cells["truth"] == cells["given"],
+            costly=cells["costly"],
+            **{
+                f"{side}_reason": rows["reason"].array.take(positions(cells, rows), allow_fill=True, fill_value="")
+                for side, rows in sides.items()
+            },
+        )
+    return Revealed(
+        judge, len(spent), cases.sort_values(["agree", "costly"], ascending=[True, False], ignore_index=True)
+    )
