@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
@@ -34,7 +36,6 @@ _GENERAL = frozenset(
 
 @dataclass(frozen=True)
 class _Reason:
-    words: frozenset[str]
     named: tuple[str, ...]  # ingredients, whether affirmed or denied
     cited: tuple[str, ...]  # those that the product is said to have
     figures: tuple[tuple[float, str], ...]  # each percentage, with the ingredient beside it
@@ -44,18 +45,14 @@ def check_reasons(scores: pd.DataFrame, products: pd.DataFrame, names: Names) ->
     """For each row of (item, score, reason): the `ingredients` and `figures` that it wrongly cites, and for a 1,
     whether it is `grounded` in an ingredient of the formula."""
     vocabulary = _vocabulary({entry for listed in products["listed"][products["usable"]] for entry in listed}, names)
-    read = {text: _read(text, vocabulary) for text in scores["reason"].unique().tolist()}
+    read = lru_cache(maxsize=4096)(partial(_read, vocabulary=vocabulary))
+    scores = scores.sort_values("item", kind="stable")
+    cells = zip(*(scores[column].tolist() for column in ("item", "score", "reason")), strict=True)
     wanted = products.loc[scores["item"].unique(), ["name", "listed", "text", "aha_percent"]]
-    formulas = {row.Index: _Formula(row, names) for row in wanted.itertuples()}
     rows = []
-    for item, score, text in zip(*(scores[column].tolist() for column in ("item", "score", "reason")), strict=True):
-        reason, formula = read[text], formulas[item]
-        grounded = score != 1 or bool(reason.words & formula.words) or any(map(formula.has, reason.named))
-        absent = [term for term in reason.cited if not formula.has(term)]
-        unstated = [
-            f"{figure:g}% {term}".strip() for figure, term in reason.figures if not formula.states(figure, term)
-        ]
-        rows.append((grounded, ", ".join(absent), ", ".join(unstated)))
+    for product, (_, own) in zip(wanted.itertuples(), groupby(cells, itemgetter(0)), strict=True):
+        formula = _Formula(product, names)
+        rows += [formula.check(read(text), text if score == 1 else None) for _, score, text in own]
     columns = {"grounded": bool, "ingredients": "str", "figures": "str"}
     return pd.DataFrame(rows, index=scores.index, columns=list(columns)).astype(columns)
 
@@ -65,10 +62,17 @@ class _Formula:
         self.product, self.names = product, names
         self.words = frozenset[str]().union(*map(_words, product.listed))
 
+    def check(self, reason: _Reason, against: str | None) -> tuple[bool, str, str]:
+        """`against` is the reason's text if the score is a 1."""
+        grounded = against is None or any(map(self.has, reason.named)) or bool(_words(fold(against)) & self.words)
+        absent = [term for term in reason.cited if not self.has(term)]
+        unstated = [f"{figure:g}% {term}".strip() for figure, term in reason.figures if not self.states(figure, term)]
+        return grounded, ", ".join(absent), ", ".join(unstated)
+
     def has(self, term: str) -> bool:
         if term not in self.names.cited:
             return self.words.issuperset(_words(term))
-        return term in self.words or any(_bears_out(entry, term, self.names) for entry in self.product.listed)
+        return term in self.words or self.names.cited[term].search(", ".join(self.product.listed)) is not None
 
     def states(self, figure: float, term: str) -> bool:
         """Whether the product gives this percentage, and gives no other for this ingredient."""
@@ -84,7 +88,6 @@ def _figures(text: str) -> set[float]:
     return {percent(figure) for figure in _FIGURE.findall(text)}
 
 
-@lru_cache(maxsize=200_000)
 def _bears_out(entry: str, term: str, names: Names) -> bool:
     return bool(names.cited[term].search(entry)) if term in names.cited else _words(term) <= _words(entry)
 
@@ -141,4 +144,4 @@ def _read(text: str, vocabulary: dict[str, list[tuple[list[str], str]]]) -> _Rea
             preceding = _terms(" ".join(_CLAUSE.split(before.rstrip(" ("))[-1].split()[-3:]), vocabulary)
             figures.append((percent(match[1]), (following or preceding[::-1] or ("",))[0]))
     named = _terms(folded, vocabulary)
-    return _Reason(_words(folded), named, named if claimed == folded else _terms(claimed, vocabulary), tuple(figures))
+    return _Reason(named, named if claimed == folded else _terms(claimed, vocabulary), tuple(figures))
