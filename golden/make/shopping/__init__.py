@@ -1,0 +1,1 @@
+"""The shopping study: an assistant answers questions about a closed catalogue."""

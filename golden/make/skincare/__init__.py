@@ -1,0 +1,1 @@
+"""The skincare study: a catalogue, its scoring runs, and those who review them."""
