@@ -36,6 +36,8 @@ _HOMES = {
     "analysis.rate": ("catalogue_rate",),
     "workflow.gate": ("gate", "reconcile", "waive_check"),
     "workflow.importing": ("import_table",),
+    "workflow.report": ("report_figures",),
+    "views.rendering": ("render_report",),
     "workflow.starting": ("init",),
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

@@ -1,23 +1,119 @@
-"""How results show themselves in a notebook."""
+"""How results show themselves in a notebook. The report uses the same tables."""
 
 from typing import TYPE_CHECKING
+
+import pandas as pd
+from markupsafe import Markup
+
+from skinlab.study.spelling import counted
+from skinlab.views import sentences
+from skinlab.views.blocks import badge, heading, intervals, out_of, page, paragraph, table
+from skinlab.views.theme import DIAGNOSES, NOT_MEASURED, PERMISSIONS
 
 if TYPE_CHECKING:
     from skinlab.analysis.calibration import Calibration
     from skinlab.analysis.ceiling import Ceiling
     from skinlab.workflow.agreeing import Agreement
 
+STATISTICS = {
+    "cohen": "Cohen's kappa",
+    "cohen_within": "Kappa within dimensions",
+    "mcc": "MCC",
+    "fleiss": "Fleiss' kappa",
+    "alpha": "Krippendorff's alpha",
+}
+
+
+def count_columns(rows: pd.DataFrame) -> dict[str, object]:
+    """Caught and false alarms where there is a bad class, and else matches, from rows with the fields of `Counts`."""
+    reviews = rows["bad"].notna()
+    return {
+        "Bad ones caught": out_of(rows["caught"], rows["bad"]),
+        "False alarms": out_of(rows["false_alarms"], rows["good"]),
+        "Same answer": out_of(rows["exact"].mask(reviews), rows["n"]),
+        "Within one": rows["within_one"],
+    }
+
+
+def calibration_table(result: "Calibration") -> Markup:
+    """A judge's counts, coefficients and permission on each dimension."""
+    rows = result.dimensions
+    labels = [PERMISSIONS[row.permission] if row.n else NOT_MEASURED for row in rows.itertuples()]
+    lost = {"failed": rows["failed"], "open": rows["open"], "stale": rows["stale"]}
+    return table(
+        {
+            "Dimension": rows["dimension"] + rows["safety"].map({True: " (safety)", False: ""}),
+            **count_columns(rows),
+            "Kappa": intervals(rows, "kappa", ""),
+            "Kappa on “applies”": intervals(rows, "applies") if result.overall.applies else [""] * len(rows),
+            "MCC": [f"{mcc:z.2f}" if pd.notna(mcc) else "–" for mcc in rows["mcc"]],
+            **{name.capitalize(): column for name, column in lost.items() if column.any()},
+            "Permission": map(badge, labels),
+        }
+    )
+
+
+def ceiling_table(result: "Ceiling", icc: pd.DataFrame | None = None) -> Markup:
+    """The people's agreement, the judge's beside it, and the diagnosis on each dimension."""
+    rows = result.dimensions
+    columns = {
+        "Dimension": rows["dimension"],
+        "Items": rows["items"],
+        "Same answer": ["" if pd.isna(share) else sentences.percent(share) for share in rows["agreement"]],
+        "People's kappa": intervals(rows, "people"),
+    }
+    if rows["judge"].notna().any():
+        columns["Judge's kappa"] = intervals(rows, "judge")
+    if not rows["fleiss"].equals(rows["people"]):
+        columns["Fleiss"] = [f"{fleiss:z.2f}" if pd.notna(fleiss) else "–" for fleiss in rows["fleiss"]]
+    if icc is not None and len(icc):
+        values = icc.set_index("dimension")["icc"].reindex(rows["dimension"])
+        columns["ICC"] = [f"{value:z.2f}" if pd.notna(value) else "–" for value in values]
+    return table(columns | {"Diagnosis": [badge(DIAGNOSES[key]) for key in rows["diagnosis"]]})
+
 
 def calibration_html(result: "Calibration") -> str:
-    """A judge's figures on each dimension."""
-    return str(result.dimensions.to_html(index=False))
+    """What a judge may do, why, and its figures on each dimension."""
+    overall = result.overall
+    where = f"the {result.part} part" if result.part != "all" else "all labelled items"
+    return page(
+        heading(sentences.headline(result)),
+        paragraph(sentences.finding(overall, "answer", f"“{result.judge}”"), sentences.left_out(overall)),
+        paragraph(sentences.where_not(result), sentences.ADVICE[result.permission]),
+        calibration_table(result),
+        paragraph(f"Measured on {where} ({counted(overall.counts.items, 'item')}). Intervals are 95%.", kind="aside"),
+        with_style=True,
+    )
 
 
 def ceiling_html(result: "Ceiling") -> str:
-    """The diagnosis on each dimension."""
-    return str(result.dimensions.to_html(index=False))
+    """The diagnosis, what to do about it, and the figures on each dimension."""
+    diagnosis = result.overall.diagnosis
+    return page(
+        heading(f"The people's ceiling: {DIAGNOSES[diagnosis].name.lower()}"),
+        paragraph(sentences.people_finding(result, "answer"), sentences.where_people_differ(result)),
+        paragraph(sentences.ADVICE[diagnosis]),
+        ceiling_table(result) if diagnosis != "no_panel" else "",
+        with_style=True,
+    )
 
 
 def agreement_html(result: "Agreement") -> str:
-    """Every coefficient."""
-    return str(result.table.to_html(index=False))
+    """A row for each set of raters and dimension, and a column for each coefficient."""
+    rows, ratings = result.table, result.ratings
+    rows = rows.assign(
+        Dimension=rows["dimension"].fillna("All" * (len(result.scales) > 1)),
+        Raters=[sentences.joined(raters, 4) for raters in rows["raters"]],
+        shown=pd.Series(intervals(rows, "value", ""), index=rows.index, dtype=object),
+    )
+    lines = [
+        {"Dimension": dimension, "Raters": raters, "Cells": own["n"].max()}
+        | dict(zip(own["statistic"].map(STATISTICS), own["shown"], strict=True))
+        for (dimension, raters), own in rows.groupby(["Dimension", "Raters"], sort=False)
+    ]
+    return page(
+        heading(f"{counted(len(ratings), 'rating')} of {counted(ratings['item'].nunique(), 'item')}"),
+        table(pd.DataFrame(lines, dtype=object), most=60),
+        paragraph("Intervals are 95%.", *result.notes, *rows["note"][rows["value"].isna()].unique(), kind="aside"),
+        with_style=True,
+    )

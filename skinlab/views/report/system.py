@@ -1,0 +1,234 @@
+"""The report's sections on the system's current run."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from skinlab.skincare.lint import RULES
+from skinlab.study.rubric import PASS
+from skinlab.study.spelling import counted, listed, shortened
+from skinlab.views import charts
+from skinlab.views.blocks import absent, badge, heading, out_of, paragraph, table
+from skinlab.views.gate import decision_words
+from skinlab.views.report import front
+from skinlab.views.report.section import section
+from skinlab.views.sentences import joined, kappa_text, named, percent, unit
+from skinlab.views.theme import BAD, DECISIONS, GOOD, INK, JUDGE, MUTED, UNSURE, Label, styled
+from skinlab.workflow.report import Report
+from skinlab.workflow.report.system import MOST_LISTED
+
+SYSTEM = "the system"
+HELD_FOR = {
+    "safety_finding": "A safety rule blocks it",
+    "costly": "A costly mistake, known or possible",
+    "moved_anchor": "An anchor moved",
+    "safety_disagreement": "The runs differ on a safety dimension",
+    "finding": "Another rule blocks it",
+    "rejected": "People rejected an answer",
+    "missing": "An answer is missing or stale",
+    "disagree": "The runs differ",
+}
+
+
+@section("May this run ship?", about=SYSTEM)
+def gate(report: Report) -> Iterator[Any]:
+    """Every check of the gate, with the cases at fault."""
+    if not report.system:
+        return
+    if (result := report.system.gate) is None:
+        yield absent("The study sets no checks. Add a [gate] section to study.toml.")
+        return
+    against = f", with {joined(result.baselines)} as its baseline" * bool(result.baselines)
+    golden = counted(result.golden_items, report.settings.noun)
+    yield paragraph(f"Run {result.candidate} was checked on a golden set of {golden}{against}.")
+    used = [check for check in result.checks if check.decision != "not_set"]
+    colours = [DECISIONS[check.decision].colour if check.shown else UNSURE for check in used]
+    yield table(
+        {
+            "Check": [check.title for check in used],
+            "Result": map(badge, map(Label, (decision_words(check).capitalize() for check in used), colours)),
+            "Finding": [paragraph(c.summary) + paragraph(listed(c.items, 8), kind="aside") for c in used],
+        }
+    )
+    unset, queue = [check.title.lower() for check in result.checks if check.decision == "not_set"], result.queue
+    yield paragraph(
+        f"Not set, and so not checked: {joined(unset, 8)}." * bool(unset),
+        f"Waiting for a person: {counted(len(queue), 'case')}, {queue['safety'].sum():,} on safety." * bool(len(queue)),
+        f"Flaky in the baseline: {counted(len(result.flaky), report.settings.noun)}." * bool(result.flaky),
+        *result.notes,
+        kind="aside",
+    )
+
+
+@section("Could anyone be hurt?", about=SYSTEM)
+def safety(report: Report) -> Iterator[Any]:
+    """Costly mistakes, the rules' findings and the audit of routines."""
+    if not (system := report.system):
+        return
+    label, text = front.harm(report, system)
+    yield paragraph(badge(label), text)
+    noun, costly = report.settings.noun, system.costly.cases
+    if len(costly):
+        yield heading("Costly mistakes that people found")
+        yield table(
+            _cells(costly, noun) | {"The run gave": costly["given"], "People give": costly["truth"]}, most=MOST_LISTED
+        )
+    if rules := system.rules:
+        yield heading(f"The rules block {rules.blocked:,} of {counted(rules.products, noun)}")
+        rows, marks = rules.by_rule, {"block": Label("Blocks", BAD), "warn": Label("Warns", UNSURE)}
+        yield table(
+            {
+                "Finding": [_sentence(RULES[rule].meaning) for rule in rows["rule"]],
+                "Kind": rows["kind"],
+                "Effect": [badge(marks[severity]) for severity in rows["severity"]],
+                "Findings": rows["findings"],
+                f"{noun.capitalize()}s": rows["products"],
+            }
+        )
+        yield table(_cells(rules.first, noun) | {"Evidence for the first safety findings": rules.first["evidence"]})
+        yield heading("Routines")
+        if not (routines := system.routines):
+            yield absent("Routines are made from published scores, which need a second run.")
+            return
+        gaps = "; ".join(f"{gap} ({count:,})" for gap, count in list(routines.gaps.items())[:3])
+        yield paragraph(
+            f"Of the {routines.routines:,} routines that customers can be given from the published scores, "
+            f"{routines.unsafe:,} break a blocking rule and {routines.with_gap:,} have a gap.",
+            f"The commonest gaps: {gaps}." * bool(gaps),
+        )
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _cells(rows: pd.DataFrame, noun: str) -> dict[str, Any]:
+    return {noun.capitalize(): rows["item"].map(shortened), "Dimension": rows["dimension"].replace(PASS, "")}
+
+
+@section("Did the anchors hold?", about=SYSTEM)
+def anchors(report: Report) -> Iterator[Any]:
+    """The answers that must never move."""
+    if not (system := report.system):
+        return
+    if not (total := sum(system.anchors.values())):
+        yield absent("The study has no anchors: answers that experts have fixed, and that no run may move.")
+        return
+    tally, off = system.anchors, system.anchors_off
+    others = joined(f"{count:,} {state}" for state, count in tally.items() if count and state != "held")
+    yield paragraph(
+        "Anchors are answers that experts have fixed.",
+        f"{tally['held']:,} of {total:,} held" + (f", with {others}." if others else "."),
+        "A stale one is about an item or a guide that has changed since." * bool(tally["stale"]),
+    )
+    states = [
+        badge(Label(row.state.capitalize() + ", costly" * row.costly, BAD if row.state == "moved" else UNSURE))
+        for row in off.itertuples()
+    ]
+    columns = {"Anchor": off["anchor"], "The run gave": off["given"], "State": states}
+    yield table(_cells(off, report.settings.noun) | columns, most=MOST_LISTED)
+
+
+@section("What can be published?", about=SYSTEM)
+def reconciliation(report: Report) -> Iterator[Any]:
+    """The run against an independent repeat."""
+    if not (system := report.system) or system.text:
+        return
+    if not (result := system.publishing):
+        yield absent("Only what two independent runs agree on is published, and this run has no repeat.")
+        return
+    noun, rows = report.settings.noun, result.dimensions.sort_values("rate_applying", ascending=False, kind="stable")
+    yield paragraph(
+        f"{result.published:,} of {counted(result.published + result.held, noun)} can be published: {system.run} and "
+        f"{result.second} agree on every answer, and nothing else stands against them.",
+        f"The other {result.held:,} wait for review." * bool(result.held),
+        f"Neither run has scored {counted(result.unscored, noun)}." * bool(result.unscored),
+    )
+    held = result.held_for
+    yield table({"Worst reason to wait": map(HELD_FOR.get, held), f"{noun.capitalize()}s": held.values()})
+    if rows["disagree"].any():
+        notes = [f"{row.disagree:,} of {row.applying:,}" for row in rows.itertuples()]
+        drawn = rows.assign(label=rows["dimension"], value=rows["rate_applying"], colour=INK, note=notes)
+        yield styled(
+            charts.intervals(
+                drawn, axis="Share on which the two runs differ", domain=(0, drawn["high"].max()), number=".0%"
+            ),
+            f"The two runs differ {'most on ' + named(rows['dimension'][:1]) if len(rows) > 1 else 'on ' + notes[0]}",
+            "Where either run says that the dimension applies, with 95% intervals. A high share hints at a vague guide.",
+        )
+
+
+@section("How good is the output, and why is it rejected?", about=SYSTEM)
+def quality(report: Report) -> Iterator[Any]:
+    """The acceptable rate, the people's verdicts on each dimension, and the causes of rejection."""
+    if not (system := report.system):
+        return
+    label, text = front.quality(report, system)
+    yield paragraph(badge(label), text)
+    rows, word = system.verdicts, "answer" if system.text else unit(report.settings)
+    if not system.rate or rows.empty:
+        return
+    yield from _rate(report, word)
+    unknown = {
+        "Not yet rated": rows["unrated"],
+        "People split": rows["open"],
+        "Stale": rows["stale"],
+        "Missing or failed": rows["unanswered"],
+    }
+    if len(rows) > 1 or any(column.any() for column in unknown.values()):
+        known = {"Dimension": rows["dimension"].replace(PASS, "The pass rule"), "Accepted": rows["passed"]}
+        yield table(known | {"Rejected": rows["failed"]} | {name: n for name, n in unknown.items() if n.any()})
+    if not (failed := rows["failed"].sum()):
+        return
+    yield heading("Causes of rejection")
+    short = joined(f"{count:,} on {name}" for name, count in system.shortfalls.items() if count)
+    yield paragraph(f"Of the answers that fail, these fall short: {short}." * bool(short))
+    if (causes := system.causes)["cause"].any():
+        yield table(
+            {
+                "Cause": [_sentence(cause.replace("_", " ")) or "None given" for cause in causes["cause"]],
+                "Stage to mend": causes["stage"],
+                "Rejections": out_of(causes["failures"], [failed] * len(causes)),
+            }
+        )
+    else:
+        yield paragraph(f"Nobody named a cause for the {counted(failed, 'rejection')}.", kind="absent")
+
+
+def _rate(report: Report, word: str) -> Iterator[Any]:
+    assert report.system and report.system.rate
+    rate, gated = report.system.rate, report.system.gate
+    if math.isnan(rate.corrected.value):
+        yield absent(f"The true rate is not known. {rate.corrected.note}")
+        return
+    target = [gated["overall_rate"].threshold] if gated is not None else []
+    rows = [{"label": "People's sample alone", **rate.people_alone.columns("value", ""), "colour": MUTED}]
+    if rate.corrected != rate.people_alone:
+        rows.insert(0, {"label": "Best estimate", **rate.corrected.columns("value", ""), "colour": GOOD})
+    if rate.kappa:
+        rows.append({"label": "The judge's raw figure", "value": rate.judge_rate, "colour": JUDGE})
+    drawn = pd.DataFrame(rows).assign(note=lambda rows: rows["value"].map("{:.1%}".format))
+    start = max(pd.Series([*drawn["low"], *drawn["value"], *target]).min() - 0.03, 0)
+    lines = [line for line in target if not math.isnan(line)]
+    if len(rows) > 1:
+        yield styled(
+            charts.intervals(drawn, axis="Share acceptable", lines=lines, domain=(start, 1), number=".0%"),
+            f"People would accept {'at least' if rate.unknown else 'about'} {percent(rate.corrected.value)} of all {word}s",
+            "With 95% intervals." + " Dashed: the target." * bool(lines),
+        )
+    raw = rate.kappa and (
+        f"The raw figure is what {rate.judge} ({kappa_text(rate.kappa)}) accepts on "
+        f"{counted(rate.judged, report.settings.noun)}; it holds the judge's own errors."
+    )
+    yield paragraph(
+        "The best estimate corrects the judge's verdicts by the people's on the test part." * (len(rows) > 2),
+        raw or "",
+        f"It counts {counted(rate.unknown, f'unsettled {word}')} as bad; were all good, the rate would be "
+        f"{rate.at_best:.1%}.".replace("It counts", "The estimate counts")
+        * bool(rate.unknown),
+        "Estimates are weighted back from the sample to the whole." * report.weighted,
+        *rate.notes,
+        kind="aside",
+    )

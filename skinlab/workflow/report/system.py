@@ -1,0 +1,163 @@
+"""The report's figures about the system's current run."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from skinlab.analysis.failures import causes, shortfalls, verdicts
+from skinlab.analysis.gate import Gate
+from skinlab.analysis.golden import CELL, golden_cases
+from skinlab.analysis.rate import CatalogueRate, catalogue_rate
+from skinlab.analysis.reconciliation import HARMS, check_anchors, second_run
+from skinlab.study.folder import Study
+from skinlab.workflow.catalogue import audit_routines, lint_run
+from skinlab.workflow.gate import gate, reconcile
+
+MOST_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Costly:
+    """Costly mistakes in the golden set, by the people's word. `unsettled` cases could yet prove costly."""
+
+    declared: bool  # whether the rubric calls any mistake costly
+    at_risk: int
+    unsettled: int
+    unseen: int  # items outside the golden set
+    cases: pd.DataFrame  # item, dimension, given, truth
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the study's rules find, counted in products. `by_rule` counts open findings, and `first` lists some."""
+
+    products: int
+    blocked: int
+    unsafe: int  # blocked by a safety rule
+    doubtful: int  # only warned of by one
+    unchecked: int
+    waived: int  # findings
+    by_rule: pd.DataFrame  # rule, severity, kind, findings, products
+    first: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Routines:
+    """Every profile's routine, made from the published scores and held against the rules."""
+
+    routines: int
+    unsafe: int
+    with_gap: int
+    gaps: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Publishing:
+    """The run against its repeat, counted in items. `held_for` counts each under its worst reason."""
+
+    second: str
+    published: int
+    held: int
+    unscored: int
+    held_for: dict[str, int]
+    dimensions: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class System:
+    """How good the current run is. A part that the study cannot measure is None."""
+
+    run: str
+    text: bool
+    gate: Gate | None
+    costly: Costly
+    rules: Rules | None
+    routines: Routines | None
+    anchors: dict[str, int]  # cells held, moved, missing and stale
+    anchors_off: pd.DataFrame
+    publishing: Publishing | None
+    rate: CatalogueRate | None
+    verdicts: pd.DataFrame
+    shortfalls: dict[str, int]
+    causes: pd.DataFrame
+
+
+def is_graded(study: Study) -> bool:
+    """Whether the current run's answers can pass or fail: text needs a pass rule."""
+    return bool(study.run()) and (study.outputs(study.run()).empty or bool(study.settings.pass_rule))
+
+
+def system(study: Study) -> System:
+    """Measure the study's current run."""
+    run = study.run()
+    text, anchors, second = not study.outputs(run).empty, check_anchors(study, run).cells, second_run(study, run)
+    off = anchors[anchors["state"] != "held"]
+    return System(
+        run=run,
+        text=text,
+        gate=gate(study) if study.settings.gate else None,
+        costly=_costly(study, run, text),
+        rules=_rules(study) if study.settings.rules else None,
+        routines=_routines(study) if study.settings.rules and second else None,
+        anchors={state: int((anchors["state"] == state).sum()) for state in ("held", "moved", "missing", "stale")},
+        anchors_off=pd.concat(
+            [off[off["costly"]], off[~off["costly"]].sort_values("state", key=_unmoved, kind="stable")]
+        ),
+        publishing=_publishing(study) if second else None,
+        rate=catalogue_rate(study) if is_graded(study) else None,
+        verdicts=verdicts(study, run),
+        shortfalls=shortfalls(study, run) if text else {},
+        causes=causes(study, run),
+    )
+
+
+def _unmoved(states: pd.Series) -> pd.Series:
+    return states != "moved"
+
+
+def _costly(study: Study, run: str, text: bool) -> Costly:
+    cases, rule = golden_cases(study, run), study.settings.pass_rule
+    return Costly(
+        declared=any(d.safety and name in rule if text else d.costly for name, d in study.dimensions.items()),
+        at_risk=int((cases["at_risk"] | cases["may_cost"]).sum()),
+        unsettled=int(cases["may_cost"].sum()),
+        unseen=int((~study.items.index.isin(cases["item"])).sum()),
+        cases=cases.loc[cases["costly"], [*CELL, "given", "truth"]].reset_index(drop=True),
+    )
+
+
+def _rules(study: Study) -> Rules:
+    lint = lint_run(study)
+    found, blocking = lint.findings[~lint.findings["waived"]], lint.blocking
+    unsafe = blocking["item"][blocking["kind"] == "safety"].nunique()
+    by_rule = found.groupby(["rule", "severity", "kind"], sort=False, as_index=False)
+    return Rules(
+        products=lint.products,
+        blocked=blocking["item"].nunique(),
+        unsafe=unsafe,
+        doubtful=found["item"][found["kind"] == "safety"].nunique() - unsafe,
+        unchecked=len(lint.unchecked),
+        waived=len(lint.findings) - len(found),
+        by_rule=by_rule.agg(findings=("item", "size"), products=("item", "nunique")),
+        first=blocking.loc[blocking["kind"] == "safety", ["rule", *CELL, "evidence"]].head(MOST_LISTED),
+    )
+
+
+def _routines(study: Study) -> Routines:
+    audit = audit_routines(study)
+    unsafe = audit.findings["routine"][audit.findings["severity"] == "block"].nunique()
+    gaps = audit.gaps.groupby("gap")["routine"].nunique().sort_values(ascending=False, kind="stable")
+    return Routines(audit.routines, unsafe, audit.gaps["routine"].nunique(), gaps.to_dict())
+
+
+def _publishing(study: Study) -> Publishing:
+    result = reconcile(study)
+    worst = result.queue.drop_duplicates("item")["why"].value_counts()
+    return Publishing(
+        second=result.second,
+        published=result.published["item"].nunique(),
+        held=int(worst.sum()),
+        unscored=result.unscored,
+        held_for={why: int(worst[why]) for why in HARMS if why in worst},
+        dimensions=result.dimensions,
+    )

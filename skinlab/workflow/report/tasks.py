@@ -1,0 +1,97 @@
+"""What a quarter's figures leave to be decided, and the experts' time that it would take."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from skinlab.analysis.calibration import GRANTS, Calibration
+from skinlab.analysis.ceiling import Ceiling
+from skinlab.analysis.effort import hours
+from skinlab.analysis.golden import golden_cases
+from skinlab.study.folder import Study
+from skinlab.study.key import answer_key, standing
+from skinlab.workflow.report.system import System
+
+# Usual sizes, in items.
+SAMPLE, TEST_PART, PANEL = 200, 90, 40
+PANEL_PEOPLE = 3
+
+
+@dataclass(frozen=True)
+class Task:
+    """Something to decide. `hours` is for `people` to look at `items` each; it is 0 where no expert is needed."""
+
+    kind: str
+    names: tuple[str, ...]  # the dimensions or checks that it concerns
+    items: int
+    people: int
+    hours: float
+
+
+Need = tuple[str, Iterable[str], int, int]
+
+
+def tasks(study: Study, system: System | None, judge: Calibration | None, ceiling: Ceiling) -> list[Task]:
+    """Most urgent first: the run, the labels, the rubric, and only then the judge."""
+    needs = [*_of_run(system), *_of_labels(study, system), *_of_panel(study, ceiling, judge), *_of_judge(study, judge)]
+    return [
+        Task(kind, tuple(names), items, people, hours(study, items * people)) for kind, names, items, people in needs
+    ]
+
+
+def _of_run(system: System | None) -> Iterator[Need]:
+    if not system:
+        return
+    checks = system.gate.checks if system.gate is not None else []
+    if failed := [check.title for check in checks if check.decision == "fail"]:
+        yield "mend_run", failed, 0, 0
+    if held := system.publishing.held if system.publishing else system.rules.blocked if system.rules else 0:
+        yield "review_held", (), held, 1
+    unsettled = [check for check in checks if check.decision == "cannot_tell"]
+    growth = {c.title: c.needed / c.n - 1 for c in unsettled if c.needed and c.needed > c.n and not c.shown}
+    if system.gate is not None and growth:
+        yield "more_cases", growth, math.ceil(system.gate.golden_items * max(growth.values())), 1
+    if others := [check.title for check in unsettled if check.title not in growth]:
+        yield "settle_checks", others, 0, 0
+
+
+def _of_labels(study: Study, system: System | None) -> Iterator[Need]:
+    if system and system.rate and len(cases := golden_cases(study, system.run)):
+        cases = cases[cases["item"].isin(study.items.index)]
+        waiting, split = (cases["item"][cases["why"].isin(why)].nunique() for why in (["unrated", "changed"], ["open"]))
+    else:
+        key = answer_key(study, study.run())
+        waiting, split = 0, ((key.basis > 0) & (key.value < 0)).reshape(-1, len(study.dimensions)).any(axis=1).sum()
+    if waiting:
+        yield "label_changed", (), waiting, 1
+    elif standing(study, "human", study.run()).empty and len(study.items):
+        yield "label_sample", (), min(SAMPLE, len(study.items)), 1
+    if split:
+        yield "adjudicate", (), int(split), 2
+
+
+def _of_panel(study: Study, ceiling: Ceiling, judge: Calibration | None) -> Iterator[Need]:
+    rows, diagnosis, items = ceiling.dimensions, ceiling.overall.diagnosis, min(PANEL, len(study.items))
+    vague, people = rows["dimension"][rows["diagnosis"] == "rubric_problem"], min(len(ceiling.raters), PANEL_PEOPLE)
+    if diagnosis == "rubric_problem" or len(vague):
+        yield "mend_rubric", () if diagnosis == "rubric_problem" else vague, items, people
+    elif diagnosis == "no_panel" and items:
+        yield "second_person", (), items, 1
+    elif diagnosis == "not_enough_data" and not (judge and judge.permission in GRANTS):
+        yield "larger_panel", (), PANEL, people
+
+
+def _of_judge(study: Study, judge: Calibration | None) -> Iterator[Need]:
+    if not judge:
+        return
+    rows, tally = judge.dimensions, judge.overall.counts
+    weak = rows["dimension"][rows["permission"] == "unreliable"]
+    if judge.permission == "unreliable" or len(weak):
+        yield "mend_judge", () if judge.permission == "unreliable" else weak, 0, 0
+    if not tally.n or tally.failed > study.settings.thresholds.failed_calls * tally.calls:
+        yield "run_judge", (), 0, 0
+    elif judge.permission == "not_shown":
+        yield "larger_test", (), judge.overall.more_items or 0, 1
+    elif judge.permission == "not_held_out":
+        ready = judge.part != "test" and (study.parts == "test").any()
+        yield ("test_judge", (), 0, 0) if ready else ("hold_out", (), TEST_PART, 1)
