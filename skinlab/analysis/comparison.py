@@ -169,6 +169,7 @@ def repeatability(study: Study, source: str | None = None, *others: str) -> Repe
     if any(rows.empty for rows in frames) or len({pairing.are_reviews(rows) for rows in frames}) > 1:
         raise SkinlabError(f"{listed(names)} must all hold current reviews, or all current values.")
     reviews = pairing.are_reviews(frames[0])
+    frames = [rows[(rows["reviewed"] != "") == reviews] for rows in frames]
     cells = pd.concat([rows[UNIT] for rows in frames]).drop_duplicates().sort_values("cell")
     panel = np.column_stack(
         [np.append(pairing.answers(rows, reviews=reviews), GAP)[positions(cells, rows)] for rows in frames]

@@ -107,7 +107,7 @@ def _listable(study: Study, source: str, rows: pd.DataFrame) -> pd.DataFrame:
 def side_by_side(study: Study, judge: str | None = None) -> pd.DataFrame:
     """A row for each current rating: the item, the judge's answer, the people's, and each person's with their reason.
 
-    The test part is left out.
+    Items that people rated come first. The test part is left out.
     """
     source = study.source(judge or study.judge(), "judge", "system")
     pairs, rows = paired(study, source.name, alone=True), study.ratings(source.name)
@@ -132,4 +132,5 @@ def side_by_side(study: Study, judge: str | None = None) -> pd.DataFrame:
     if not (texts := study.outputs(source.run)).empty:
         shown = shown.assign(**{"graded text": texts})
     shown = shown.reindex(rows["item"]).set_axis(table.index).add_prefix("item ")
-    return pd.concat([table, *raters, shown], axis=1).fillna("")
+    table = pd.concat([table, *raters, shown], axis=1).fillna("")
+    return table.sort_values("item", key=lambda items: ~items.isin(items[truth >= 0]), kind="stable", ignore_index=True)

@@ -98,6 +98,17 @@ def prompt(study: str, item: str, scorer: bool, run: str | None, as_json: bool) 
     print_json(sent) if as_json else click.echo(str(result))
 
 
+@main.command("promote")
+@study_argument
+@click.argument("item")
+def promote_(study: str, item: str) -> None:
+    """Make a dev item an example for the judge. It leaves dev for good."""
+    from skinlab.workflow.tuning import promote
+
+    moved = promote(opened(study), item)
+    click.echo(f"{item} is now an example under [judge]. Moved to the few-shot part: {', '.join(moved) or 'nothing'}.")
+
+
 @main.command("summary")
 @study_argument
 @click.argument("source")

@@ -6,6 +6,7 @@ from skinlab.errors import SkinlabError
 from skinlab.llm.questions import marked, plain, questions
 from skinlab.llm.settings import ModelSettings, Role
 from skinlab.study.folder import Study, remembered
+from skinlab.study.guard import families
 from skinlab.study.key import BAD, answer_key, implied, standing
 from skinlab.study.spelling import listed
 
@@ -14,22 +15,10 @@ MOST_BY_DEFAULT = 10
 WHOLE_ITEM, ONE_FIELD = 20, 80
 
 
-@remembered
-def _texts(study: Study) -> pd.Series:
-    rows = study.items[list(study.settings.shown)].to_numpy().tolist()
-    return pd.Series([likeness(row) for row in rows], index=study.items.index, dtype="str")
-
-
-def likeness(shown: list[str]) -> str:
-    """Equal for two items that show the same text."""
-    return "\x1f".join(map(plain, shown))
-
-
-def twins(study: Study, items: list[str]) -> pd.Index:
-    """These items, the others in their groups, and those that show the same text as any of them."""
-    groups, texts = study.items["group"], _texts(study)
-    related = groups.isin(groups[items]) | texts.isin(texts[items])
-    return groups.index[groups.isin(groups[related]) | texts.isin(texts[related])]
+def twins(study: Study, item: str) -> pd.Index:
+    """An item, the others in its group, and those that show the same text under another id."""
+    family = families(study)
+    return family.index[family == family[item]]
 
 
 def worked_examples(study: Study, role: Role, settings: ModelSettings, *, text: bool) -> dict[str, str]:
@@ -54,7 +43,7 @@ def worked_examples(study: Study, role: Role, settings: ModelSettings, *, text: 
         if named is None and len(found) == MOST_BY_DEFAULT:
             break
     for item in found:
-        parts = study.parts[twins(study, [item])]
+        parts = study.parts[twins(study, item)]
         if len(held := parts[parts.isin(["dev", "test"])]):
             raise SkinlabError(
                 f"The example {item} is a twin of {held.index[0]} in the {held.iloc[0]} part: they share a group or "
@@ -79,7 +68,7 @@ def _example(study: Study, item: str, run: str) -> str:
         lines.append(f"{name}: {dimension.values[value]}{rejected}{reason}")
     if not lines:
         return ""
-    return marked(questions(study, [item], run)[0].fields | {"what the people decided": "\n".join(lines)})
+    return questions(study, [item], run)[0].data + "\n" + marked("what the people decided", "\n".join(lines))
 
 
 @remembered

@@ -16,9 +16,8 @@ from skinlab.errors import SkinlabError
 from skinlab.llm.faults import Fault, Refused, Stop, TryAgain, as_fault, asked_wait, http_fault, without_keys
 from skinlab.llm.prompt import Prompt
 from skinlab.llm.replies import Reply
-from skinlab.llm.settings import ModelSettings
+from skinlab.llm.settings import NO_KEY, ModelSettings
 
-NO_KEY = "Set GEMINI_API_KEY to a key from https://aistudio.google.com/apikey, or set up Vertex AI, to call Gemini."
 _NO_LOGIN = "Vertex AI has no valid login: run `gcloud auth application-default login`, and set GOOGLE_CLOUD_PROJECT."
 
 

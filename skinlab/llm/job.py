@@ -78,7 +78,8 @@ def plan(study: Study, source: Source, brief: Brief, items: pd.Index) -> Job:
 def differences(brief: Brief, other: Source) -> str:
     """What sets this brief apart from the one that made another source, in words."""
     parts = other.details.get("parts") or {}
-    return ", ".join(name for name, own in brief.parts.items() if parts.get(name, own) != own) or "fingerprint"
+    changed = [name for name, own in brief.parts.items() if parts.get(name, own) != own]
+    return ", ".join(changed) or ("model" if other.model != brief.settings.model else "prompt or settings")
 
 
 def _refuse_another(study: Study, source: Source, brief: Brief) -> None:

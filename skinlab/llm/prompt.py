@@ -15,7 +15,7 @@ from skinlab.study.rubric import Dimension, digest
 
 _TASKS = {
     "item": "You rate one {noun} against a rubric.",
-    "text": f'You rate the answer that was given to one {{noun}} against a rubric. It is in the field "{OUTPUT}".',
+    "text": f'You rate the answer that was given to one {{noun}} against a rubric. It is marked "{OUTPUT}".',
     "values": "You review the values that were given to one {noun}. Accept a value if the rubric supports it.",
 }
 _DATA = (
@@ -24,7 +24,7 @@ _DATA = (
 )
 _REPLY = """# Your reply
 Reply with one JSON object that has a key for each dimension you are asked about. Under each key give:
-- "evidence": a short quotation, copied exactly from the {noun}'s fields or the reference, or "" if nothing bears on it
+- "evidence": a short quotation, copied exactly from this {noun}'s data or the reference, or "" if nothing bears on it
 - "reason": one or two sentences that lead from the evidence to your answer
 """
 _VALUE = '- "value": one of the dimension\'s values'
@@ -65,7 +65,7 @@ class Brief:
         self.rubric = "\n\n".join(map(_rubric, study.dimensions.items()))
         refuse_pasted_items(study, f"{settings.instructions}\n{self.rubric}")
         self.examples = worked_examples(study, role, settings, text=self.task == "text")
-        self._twins = {example: set(twins(study, [example])) for example in self.examples}
+        self._twins = {example: set(twins(study, example)) for example in self.examples}
         self._system = cache(self._system_with)
         versions = [str(dimension.version) for dimension in study.dimensions.values()]
         # The reference is input, like an item's text: a change makes ratings stale, and the judge stays the same.
@@ -82,7 +82,7 @@ class Brief:
     def prompt(self, question: Question) -> Prompt:
         """One item's prompt. An example that is this item or its twin is left out, as it holds the people's label."""
         examples = tuple(example for example, related in self._twins.items() if question.item not in related)
-        text = f"# The {self.noun}\n{marked(question.fields)}"
+        text = f"# The {self.noun}\n{question.data}"
         if question.reviewed:
             values = "\n".join(f"{name}: {value}" for name, value in question.reviewed.items())
             text += f"\n\n# The values to review\n{values}"
@@ -97,7 +97,7 @@ class Brief:
         sections = {
             "Instructions": self.settings.instructions.strip(),
             "Rubric": self.rubric,
-            "Reference": self.reference and marked({"reference": self.reference}),
+            "Reference": self.reference and marked("reference", self.reference),
             "Worked examples": "\n\n".join(worked),
         }
         return "\n\n".join(

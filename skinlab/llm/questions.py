@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -14,11 +14,17 @@ OUTPUT = "answer to grade"
 
 @dataclass(frozen=True)
 class Question:
-    """One item's shown columns, with a run's text among them or a run's values to review."""
+    """One item's shown columns, and a run's text to grade or its values to review."""
 
     item: str
-    fields: dict[str, str]
-    reviewed: dict[str, str] = field(default_factory=dict)  # dimension -> value
+    shown: str
+    output: str
+    reviewed: dict[str, str]  # dimension -> value
+
+    @property
+    def data(self) -> str:
+        """The texts, marked off."""
+        return "\n".join(marked(name, text) for name, text in [("item", self.shown), (OUTPUT, self.output)] if text)
 
 
 def questions(study: Study, items: Iterable[str], run: str = "") -> list[Question]:
@@ -26,16 +32,14 @@ def questions(study: Study, items: Iterable[str], run: str = "") -> list[Questio
     ids = pd.Index(list(items), dtype="str")
     shown = study.items.loc[ids, list(study.settings.shown)]
     reviewed: dict[str, dict[str, str]] = {item: {} for item in ids}
-    if not study.outputs(run).empty:
-        shown = shown.assign(**{OUTPUT: study.outputs(run).reindex(ids, fill_value="")})
-    elif run:
+    if run and study.outputs(run).empty:
         cells = wanted_cells(study, ids, run)
         for item, dimension, value in zip(*(cells[column].tolist() for column in cells), strict=True):
             reviewed[item][dimension] = value
-    names, rows = list(shown.columns), shown.to_numpy().tolist()
+    names, outputs = list(shown.columns), study.outputs(run).reindex(ids, fill_value="").tolist()
     return [
-        Question(item, dict(zip(names, row, strict=True)), values)
-        for (item, values), row in zip(reviewed.items(), rows, strict=True)
+        Question(item, "\n".join(map("{}: {}".format, names, row)), output, values)
+        for (item, values), row, output in zip(reviewed.items(), shown.to_numpy().tolist(), outputs, strict=True)
     ]
 
 
@@ -51,10 +55,10 @@ def wanted_cells(study: Study, items: pd.Index, run: str = "") -> pd.DataFrame:
     return cells.to_frame(index=False).assign(reviewed="")
 
 
-def marked(fields: dict[str, str]) -> str:
+def marked(name: str, text: str) -> str:
     """Text exactly as it is, between tags that it cannot close: their name is a hash of that text."""
-    tag = f"data-{digest(*fields.values())[1:9]}"
-    return "\n".join(f'<{tag} field="{name}">\n{text}\n</{tag}>' for name, text in fields.items())
+    tag = f"data-{digest(text)[1:]}"
+    return f'<{tag} holds="{name}">\n{text}\n</{tag}>'
 
 
 def plain(text: str) -> str:

@@ -75,7 +75,7 @@ def _read(brief: Brief, question: Question, text: str) -> list[Answer]:
         parts = msgspec.json.decode(_FENCE.sub(r"\1", text), type=dict[str, msgspec.Raw])
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         raise _Invalid("it is not one whole JSON object") from None
-    shown = plain("\n".join(f"{name}: {text}" for name, text in question.fields.items()))
+    shown = plain(f"{question.shown}\n{question.output}")
     rows = []
     for name in question.reviewed or brief.dimensions:
         if name not in parts:

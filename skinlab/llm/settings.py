@@ -1,6 +1,7 @@
 """The [scorer] and [judge] sections of study.toml, and what their calls cost."""
 
 import math
+import os
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -12,6 +13,8 @@ from skinlab.study.rubric import Section, checked
 
 Role = Literal["scorer", "judge"]
 Dollars = Annotated[float, Meta(ge=0)]
+
+NO_KEY = "Set GEMINI_API_KEY to a key from https://aistudio.google.com/apikey, or set up Vertex AI, to call Gemini."
 
 
 class ModelSettings(Section, frozen=True, kw_only=True):
@@ -48,6 +51,12 @@ def model_settings(study: Study, role: Role, changes: Mapping[str, Any]) -> Mode
     if role == "judge" and settings.model.lower().endswith(("-latest", ":latest")):
         raise SkinlabError(f'"{settings.model}" moves to new models unannounced. Give the judge a fixed model.')
     return settings
+
+
+def has_key() -> bool:
+    """Whether the environment gives a key for Gemini, or switches to Vertex AI."""
+    switches = (os.environ.get(f"GOOGLE_GENAI_USE_{name}", "").lower() for name in ("VERTEXAI", "ENTERPRISE"))
+    return bool(os.environ.get("GEMINI_API_KEY") or os.environ.get("GOOGLE_API_KEY") or {"1", "true"} & set(switches))
 
 
 def dollars(settings: ModelSettings, tokens_in: float, tokens_out: float, *listed_as: str) -> float:

@@ -76,7 +76,7 @@ def summary_text(result: "Summary") -> str:
     means = result.dimensions["mean"].map("{:.2f}".format, na_action="ignore")
     lines += ["", _table(result.dimensions.assign(mean=means)), ""]
     if len(result.floor):
-        sealed = " (outside the test part)" * (len(result.floor) < result.dimensions["at_floor"].sum())
+        sealed = " (outside the test part)" * (len(result.floor) < int(result.dimensions["at_floor"].sum()))
         lines.append(f"At the floor of some dimension{sealed}: {listed(result.floor['item'].unique())}")
     causes = list(result.errors.groupby("reason", sort=False)["item"])
     lines += [f"Error on {listed(items, 4)}: {reason or 'no cause was stored'}" for reason, items in causes[:8]]

@@ -23,7 +23,7 @@ def briefed(
 ) -> tuple[Brief, str]:
     """A role's brief, and the run that it is about: none for the scorer, or in a study without one."""
     settings = model_settings(study, role, changes)
-    if provider and not (changes.get("model") or settings.model != ModelSettings().model):
+    if provider and not changes.get("model") and settings.model.startswith("gemini"):
         raise SkinlabError('Name the model behind your provider, as in model="my-model": it is part of who rated.')
     if role == "scorer" and not study.outputs(study.run()).empty:
         raise SkinlabError(
@@ -46,6 +46,7 @@ def planned(
     brief, run = briefed(study, role, run, provider, changes)
     items, part = _chosen(study, run, part if role == "judge" else "all")
     settings = brief.settings
+    example_run = {"example_run": settings.example_run} if settings.example_run else {}
     source = Source(
         name=name,
         kind="judge" if role == "judge" else "system",
@@ -53,7 +54,7 @@ def planned(
         fingerprint=brief.fingerprint,
         model=settings.model,
         examples=tuple(brief.examples),
-        details={"instructions": settings.instructions, **settings.sampling, "parts": brief.parts},
+        details={"instructions": settings.instructions, **example_run, **settings.sampling, "parts": brief.parts},
     )
     job = plan(study, source, brief, items)
     if job.items.empty:

@@ -19,6 +19,7 @@ from skinlab.llm.runner import Provider, Runner
 from skinlab.llm.settings import Role, dollars
 from skinlab.study.folder import CALLS, Study
 from skinlab.study.guard import record_looks
+from skinlab.study.guide import note_wording, require_answered
 from skinlab.study.ratings import KEY
 from skinlab.study.store import file_stem
 from skinlab.workflow.asking import gemini, planned
@@ -128,6 +129,8 @@ def _rate(
         raise SkinlabError("Only Gemini takes a batch. Leave out `provider`, or `batch`.")
     with study.writing():  # refuses a study that cannot change, before any money is spent
         file_stem(name)
+        require_answered(study)
+        note_wording(study)
     with open_cache(study, name) as cache:
         with study.writing():
             job, part, skipped = planned(study, role, name, run, part, provider, changes)
