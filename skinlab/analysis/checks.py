@@ -15,6 +15,7 @@ from skinlab.study.spelling import counted
 PASSES, FAILS, CANNOT_TELL, NOT_SET = "pass", "fail", "cannot_tell", "not_set"
 CASE = [*CELL, "given"]
 SLOW_SHARE = 0.05
+WEIGHTED = " when weighted for the sampling"
 TITLES = {
     "anchors": "Anchors",
     "lint": "Lint",
@@ -67,7 +68,7 @@ def named(cases: pd.DataFrame, problem: str | pd.Series | None = None) -> pd.Dat
     if problem is None:
         wrong = ("should be " + cases["truth"]).where((cases["truth"] != "") & ~cases["by_judge"], "not acceptable")
         wrong = wrong + np.where(cases["costly"], " (costly)", "") + np.where(cases["by_judge"], ", says the judge", "")
-        problem = wrong.where(cases["why"] == "", cases["why"].map(UNKNOWN))
+        problem = wrong.where(cases["outcome"] == "fail", cases["why"].map(UNKNOWN))
     listed = cases.reindex(columns=CASE, fill_value="").assign(problem=problem, by_judge=cases.get("by_judge", False))
     return listed.iloc[np.argsort(~cases["costly"], kind="stable")] if "costly" in cases else listed
 
@@ -84,9 +85,9 @@ def _rate(
     at_best, at_worst, by_bound = holds
     decision, needed = PASSES if by_bound else CANNOT_TELL if at_best else FAILS, figures.pop("needed")
     if decision == CANNOT_TELL and not at_worst:
-        said += f" It depends on {counted(len(unsure), 'unsettled case')}."
+        said += f" It depends on {counted(len(unsure), 'case')}: {'; '.join(unsure['problem'].unique())}."
     elif decision == CANNOT_TELL:
-        said += " Met, not shown" + (f": at this rate it takes about {counted(needed, 'case')}." if needed else ".")
+        said += f" At this rate, showing it takes about {counted(needed, 'case')}." if needed else " It is not shown."
     return Check(
         name,
         decision,
@@ -103,7 +104,7 @@ def overall_rate(cases: pd.DataFrame, target: float, source: str = "") -> Check:
     fails, unknown = cases["outcome"] == "fail", cases["outcome"] == "unknown"
     worst = share(~fails & ~unknown, groups=cases["group"].to_numpy(), sample_weight=cases["weight"].to_numpy())
     best, lower = round(float(np.average(~fails, weights=cases["weight"])), 14), worst.lower()
-    weighted = " when weighted for the sampling" * (cases["weight"].nunique() > 1)
+    weighted = WEIGHTED * (cases["weight"].nunique() > 1)
     said = (
         f"{(~fails & ~unknown).sum():,} of {counted(len(cases), 'case')} pass"
         f"{f' and {unknown.sum():,} are unknown' * bool(unknown.any())}: {worst.value:.1%}"
@@ -126,24 +127,33 @@ def overall_rate(cases: pd.DataFrame, target: float, source: str = "") -> Check:
 
 
 def costly_errors(cases: pd.DataFrame, budget: float) -> Check:
-    """Costly errors over the cases at risk, in plain counts, allowing for errors that cluster in a group."""
+    """Costly errors over the cases at risk, allowing for errors that cluster in a group.
+
+    The counts are plain, unless the rate by `weight` is worse: a sample may be rich in the cases that a run gets right.
+    """
     cases = cases[cases["at_risk"] | cases["may_cost"]]
     if cases.empty:
         return Check("costly_errors", CANNOT_TELL, "No case in the golden set is at risk of one.", threshold=budget)
     errors, unsure, n = int(cases["costly"].sum()), int(cases["may_cost"].sum()), len(cases)
-    groups = (cases["costly"] | cases["may_cost"]).groupby(cases["group"])
-    effect, worst = design_effect(groups.sum(), groups.size()), (errors + unsure) / n
-    upper, needed = exact_bound((errors + unsure) / effect, n / effect), cases_to_show(worst, budget)
+    harms, weights = (
+        (cases["costly"], cases["costly"] | cases["may_cost"]),
+        cases["weight"] / (cases["weight"].sum() or 1),
+    )
+    best, worst = (round(max(harm.mean(), weights @ harm), 14) for harm in harms)
+    groups = harms[1].groupby(cases["group"])
+    effect = design_effect(groups.sum(), groups.size())
+    upper, needed = exact_bound(worst * n / effect, n / effect), cases_to_show(worst, budget)
     said = (
-        f"{errors:,} in {counted(n, 'case')} at risk{f', and {unsure:,} more that could be' * bool(unsure)}: "
-        f"{errors / n:.1%}{f' to {worst:.1%}' * bool(unsure)}, at most {upper:.2%}. The budget is {100 * budget:g}%."
+        f"{errors:,} in {counted(n, 'case')} at risk{f', and {unsure:,} more that could be' * bool(unsure)}: {best:.1%}"
+        f"{f' to {worst:.1%}' * bool(worst > best)}{WEIGHTED * bool(worst > harms[1].mean() + 1e-9)}, at most {upper:.2%}. "
+        f"The budget is {100 * budget:g}%."
     )
     return _rate(
         "costly_errors",
         said,
         named(cases[cases["costly"]]),
-        named(cases[cases["may_cost"]]),
-        (errors / n <= budget, worst <= budget, upper <= budget),
+        named(cases[cases["may_cost"]].assign(outcome="unknown", by_judge=False)),
+        (best <= budget, worst <= budget, upper <= budget),
         value=worst,
         bound=upper,
         threshold=budget,
@@ -157,9 +167,8 @@ def latency(calls: pd.DataFrame, budget: float) -> Check:
     slow, absent, n = calls[calls["latency_ms"] > budget], calls[calls["latency_ms"].isna()], len(calls)
     value = float(calls["latency_ms"].quantile(1 - SLOW_SHARE, interpolation="higher"))
     upper, met = exact_bound(len(slow) + len(absent), n), len(slow) <= SLOW_SHARE * n
-    said = f"{len(slow):,} of {counted(n, 'call')} took over {budget:,g} ms; 5% may. " + (
-        f"{len(absent):,} have no timing." if len(absent) else f"The 95th percentile is {value:,.0f} ms."
-    )
+    said = f"The 95th percentile is {value:,.0f} ms. " * (len(absent) < n)
+    said += f"{len(slow):,} of {counted(n - len(absent), 'timed call')} took over {budget:,g} ms; 5% may."
     return _rate(
         "latency",
         said,
@@ -179,9 +188,7 @@ def cost(calls: pd.DataFrame, budget: float) -> Check:
     dear, absent, n = calls[calls["cost"] > budget], calls[calls["cost"].isna()], len(calls)
     spent, met = mean(calls["cost"], tail=ONE_SIDED), round(calls["cost"].sum() / n, 12) <= budget
     said = f"${spent.value:.4f} a case{f', at most ${spent.high:.4f}' * (spent.n > 1)}. " * bool(spent.n)
-    said += f"The budget is ${budget:g}." + f" {len(absent):,} of {counted(n, 'call')} have no cost." * bool(
-        len(absent)
-    )
+    said += f"The budget is ${budget:g}."
     growth = ((spent.high - spent.value) / (budget - spent.value)) ** 2 if spent.value < budget and spent.n > 1 else 0
     return _rate(
         "cost",

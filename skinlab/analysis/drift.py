@@ -51,7 +51,7 @@ class Drift:
     @property
     def summary(self) -> str:
         """What was compared, then a line for each question."""
-        head = self.cannot_compare or f"They share {counted(self.shared_items, 'unchanged item')}."
+        head = self.cannot_compare or f"The quarters share {counted(self.shared_items, 'unchanged item')}."
         head += f" Left out, as their meaning differs: {listed(self.left_out)}." * bool(self.left_out)
         found = {"System": self.system, "Raters": self.raters, "Judge": self.judge, "Mix": self.mix}
         lines = [f"{name}: {own.answer.replace('_', ' ')}. {own.summary}" for name, own in found.items()]
@@ -98,6 +98,7 @@ def _system(earlier: Study, later: Study, items: pd.Index, dimensions: list[str]
     cases = golden_cases(later, after).merge(golden_cases(earlier, before), on=CELL, suffixes=("", "_then"))
     cases = cases[cases["sampled"] & cases["item"].isin(items) & (cases["dimension"].isin(dimensions) | text)]
     cases = cases[(cases["why"] != "missing") & (cases["why_then"] != "missing")]
+    cases = cases[(cases["given"] != "") | (cases["given_then"] != "")]
     if cases.empty:
         return Answer(CANNOT_COMPARE, "No case was rated, and answered by the run, in both quarters.")
     then, now, same = cases["outcome_then"].to_numpy(), cases["outcome"], cases["given"] == cases["given_then"]

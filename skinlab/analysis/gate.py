@@ -76,7 +76,7 @@ class Gate:
         if self.decision == FAILS:
             return f"{self.candidate} must not ship. It fails on {causes}."
         why = f"Not settled: {causes}." if causes else "The study sets no check."
-        return f"Cannot tell whether {self.candidate} may ship. {why}"
+        return f"It is not shown that {self.candidate} may ship. {why}"
 
     def __repr__(self) -> str:
         faults = (check for check in self.checks if check.decision == self.decision != PASSES)
@@ -233,13 +233,16 @@ def _overall_rate(trial: Trial, target: float | str) -> Check:
 
 
 def _costly_errors(trial: Trial, budget: float) -> Check:
-    cases = trial.unwaived("costly_errors", trial.now)
+    cases = trial.unwaived("costly_errors", trial.now[~trial.now["reported"]]).assign(weight=0.0)
+    cases.loc[cases["sampled"], "weight"] = sampling_weights(trial.study, cases["item"][cases["sampled"]])
     return replace(checks.costly_errors(cases, budget), judged=int((cases["by_judge"] & cases["at_risk"]).sum()))
 
 
 def _regressions(trial: Trial) -> Check:
     if not trial.baselines:
         return Check("regressions", CANNOT_TELL, "There is no baseline. Name one with --baseline.")
+    if trial.now.empty:
+        return Check("regressions", CANNOT_TELL, "There is no case to compare.")
     return trial.regressions(trial.unwaived("regressions", trial.now))
 
 
@@ -255,22 +258,21 @@ def _golden_set(trial: Trial, with_baseline: bool) -> Check:
     """Both runs must have answered the golden set as it stands, and it must have lost nothing since the last freeze."""
     study, now, rows = trial.study, trial.now, trial.study.ratings(trial.candidate)
     faults = [named(now[now["why"].isin(["missing", "error", "stale", "changed"])])]
-    faults.append(named(rows[rows["status"] == "error"], UNKNOWN["error"]))
+    blank = study.outputs(trial.candidate).loc[lambda texts: texts == ""].index.to_frame(name="item")
+    faults += [named(rows[rows["status"] == "error"], UNKNOWN["error"]), named(blank.assign(dimension=PASS), "no text")]
     if with_baseline and trial.before:
         lacks = trial.before[0]["why"].isin(["missing", "stale"])
-        faults.append(
-            named(now[lacks].assign(by_judge=False), f"{trial.baselines[0]} has not answered it as it stands")
-        )
+        faults.append(named(now[lacks].assign(by_judge=False), "no current answer from the baseline"))
     if study.quarters:
         frozen = Study.open(study.path, quarter=study.quarters[-1])
         was = ever_rated(frozen, *GOLDEN, text=not study.outputs(trial.candidate).empty)
         was = was[was["dimension"].isin([*study.dimensions, PASS])].merge(now[CELL], how="left_anti", on=CELL)
         faults.append(named(was, f"its labels in {study.quarters[-1]} are gone"))
     cases = trial.unwaived("golden_set", pd.concat(faults).drop_duplicates(CELL))
-    said = f"{counted(len(now), 'case')} on {counted(now['item'].nunique(), 'item')}"
-    said += "".join(f"; {count:,}: {problem}" for problem, count in cases["problem"].value_counts().items())
     decision = CANNOT_TELL if len(cases) or now.empty else PASSES
-    said += ", all answered." if decision == PASSES else "."
+    gaps = "; ".join(f"{problem} ({count:,})" for problem, count in cases["problem"].value_counts().items())
+    said = f"It has {counted(len(now), 'case')} on {counted(now['item'].nunique(), 'item')}"
+    said += f". Gaps: {gaps}." if gaps else ", with no gap." if len(now) else ". Import labels or anchors."
     return Check("golden_set", decision, said, cases, value=len(cases), threshold=0, n=len(now))
 
 

@@ -1,5 +1,7 @@
 """The golden set as a run's test cases: settled by people, or by a judge where its permission allows."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -10,6 +12,7 @@ from skinlab.study.folder import Study, remembered
 from skinlab.study.key import GOOD, Array, answer_key, costly_pairs, implied, outcomes, passes, stacked, standing
 from skinlab.study.ratings import Kind
 from skinlab.study.rubric import PASS
+from skinlab.study.spelling import listed
 
 CELL = ["item", "dimension"]
 GOLDEN: tuple[Kind, ...] = ("human", "adjudication", "anchor")
@@ -62,7 +65,8 @@ def golden_cases(study: Study, run: str, judge: str = "") -> pd.DataFrame:
     """The rows of `outcomes` that people ever rated or anchored, in one order for all runs.
 
     `given` is the value or text, and `why` is "changed" where the labels went stale or the item is gone. Added are
-    `group`, `sampled` (not merely anchored), `may_cost` (it could yet prove costly) and `by_judge`.
+    `group`, `reported` (picked on a complaint), `sampled` (neither that nor merely anchored), `may_cost` (it could yet
+    prove costly) and `by_judge`.
     """
     text, results = not study.outputs(run).empty, outcomes(study, run)
     rated = ever_rated(study, *GOLDEN, text=text)
@@ -76,6 +80,8 @@ def golden_cases(study: Study, run: str, judge: str = "") -> pd.DataFrame:
         by_judge=False,
     )
     cases.loc[rated["stale"].to_numpy()[item >= 0], "why"] = "changed"
+    if text:
+        cases["truth"] = _shortfalls(study, run, at)
     unknown = cases["outcome"] == "unknown"
     cases["may_cost"] = unknown & (cases["at_risk"] if text else _may_cost(study, run, at))
     if judge:
@@ -83,7 +89,17 @@ def golden_cases(study: Study, run: str, judge: str = "") -> pd.DataFrame:
     blanks = {column: False if kind == "bool" else "" for column, kind in cases.dtypes.drop(CELL).items()}
     gone = rated.loc[item < 0, CELL].assign(**blanks | {"outcome": "unknown", "why": "changed"})
     cases = pd.concat([cases, gone], ignore_index=True)
-    return cases.assign(sampled=cases["item"].isin(ever_rated(study, *GOLDEN[:2], text=text)["item"].unique()))
+    reported = cases["item"].isin(study.split.index[study.split["stratum_size"] == 0])
+    labelled = cases["item"].isin(ever_rated(study, *GOLDEN[:2], text=text)["item"].unique())
+    return cases.assign(reported=reported, sampled=labelled & ~reported)
+
+
+def _shortfalls(study: Study, run: str, items: Array) -> Any:
+    """What a text that fails the pass rule should be, as in "better on tone"."""
+    values = answer_key(study, run).value.reshape(len(study.items), -1)[items]
+    names = np.array(list(study.dimensions))
+    short = np.column_stack([passes(study, np.where(names == name, values, -1)) == 0 for name in names])
+    return pd.array([f"better on {listed(names[row])}" if row.any() else "" for row in short], dtype="str")
 
 
 def _may_cost(study: Study, run: str, cells: Array) -> Array:

@@ -14,6 +14,9 @@ from skinlab.study.folder import Study, remembered
 from skinlab.study.guard import spent_items
 from skinlab.study.key import outcomes
 from skinlab.study.spelling import counted
+from skinlab.study.weights import chances, sampling_weights
+
+LEAST_COVERED = 0.99  # of the catalogue, by strata that have a rated item
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,9 @@ class CatalogueRate:
             limits = "no interval" if math.isnan(rate.low) else f"{rate.low:.1%} to {rate.high:.1%}"
             basis = f"people's verdicts on {counted(rate.n, 'sampled item')}"
             said = [f"People would accept {rate.value:.1%} of the answers ({limits}), going by {basis}."]
+        if self.people_alone.n > rate.n:
+            alone = self.people_alone
+            said.append(f"With no judge, all {alone.n:,} give {alone.value:.1%} ({alone.low:.1%} to {alone.high:.1%}).")
         if self.unknown:
             said.append(f"{counted(self.unknown, 'unsettled answer')} could raise that to {self.at_best:.1%}.")
         if self.kappa:
@@ -62,16 +68,20 @@ def catalogue_rate(study: Study, run: str | None = None, judge: str | None = Non
     answered = (outcomes(study, run)["why"] != "missing").to_numpy().reshape(len(study.items), -1)
     scored = answered.any(axis=1)
     sample, notes = _sample(study, run, study.items.index[scored])
-    people = result = _estimate(sample)
+    people = result = _estimate(_weighted(study, sample))
     verdicts = judge_answers(study, judge, run)[0].reshape(answered.shape) if judge else np.full(answered.shape, -1)
     means = pd.DataFrame(np.where(verdicts < 0, np.nan, verdicts), index=study.items.index).mean(axis=1)
     if judged := int(means.count()):
         # Strata that add up to more than items.csv stand for a population that the judge has not seen.
         size = max(scored.sum(), _population(sample) - (~scored).sum())
         test = study.items.index[in_part(study, "test", judge)].difference(list(spent_items(study, judge)))
-        held_out = _estimate(sample.assign(worst=sample["worst"].where(sample.index.isin(test))), means)
+        held_out = _estimate(
+            _weighted(study, sample.assign(worst=sample["worst"].where(sample.index.isin(test)))), means
+        )
         if judged < (1 - study.settings.thresholds.failed_calls) * size:
             notes.append(f"The estimate does not use the judge, which has seen only {judged:,} of {size:,.0f} items.")
+        elif people[0].n > size / 2:
+            notes.append("The estimate does not use the judge, as people have rated most of the items.")
         elif math.isnan(held_out[0].low):
             notes.append("The estimate does not use the judge: too few test items have people's verdicts.")
         else:
@@ -91,7 +101,7 @@ def _sample(study: Study, run: str, scored: pd.Index) -> tuple[pd.DataFrame, lis
     cases = cases[cases["sampled"] & cases["item"].isin(scored)]
     cases = cases.assign(worst=cases["outcome"] == "pass", best=cases["outcome"] != "fail", cells=1)
     rated = cases.groupby("item").agg({"worst": "mean", "best": "mean", "cells": "sum"})
-    drawn = study.split.dropna(subset="stratum_size")
+    drawn = study.split[study.split["stratum_size"] > 0]
     if drawn.empty:
         note = "No strata are on record, so the rated items are taken to be a simple random sample."
         return rated.assign(draw="", stratum="", stratum_size=float(len(study.items))), [note] * bool(len(rated))
@@ -103,24 +113,30 @@ def _population(sample: pd.DataFrame) -> float:
     return float(sample.drop_duplicates(["draw", "stratum"]).groupby("draw")["stratum_size"].sum().max())
 
 
+def _weighted(study: Study, sample: pd.DataFrame) -> pd.DataFrame:
+    """The rated items with their weights; none if some part of the catalogue has no rated item to stand for it."""
+    rated, frame = sample["worst"].notna(), chances(study)
+    found = rated.groupby([sample["draw"], sample["stratum"]]).transform("any")
+    if len(frame):
+        reached = frame.merge(sample.loc[found, ["draw", "stratum"]].drop_duplicates()).query("chance > 0")
+        rated &= reached["item"].nunique() >= LEAST_COVERED * frame["item"].nunique()
+    else:
+        # Each draw samples the whole, so those that cover all their strata can stand without the others.
+        rated &= found.groupby(sample["draw"]).transform("all")
+    return sample[rated].assign(weight=sampling_weights(study, sample.index[rated]))
+
+
 def _estimate(sample: pd.DataFrame, judge: pd.Series | None = None) -> tuple[Estimate, float, int, float]:
     """The rate, its value at best, the unknown cells, and the reliance on the judge."""
-    # Each draw samples the whole, so one that has a stratum without a verdict is set aside, and the others are pooled.
-    rated = sample.groupby(["draw", "stratum"])["worst"].transform("count")
-    whole = (rated > 0).groupby(sample["draw"]).transform("all")
-    if sample["worst"].isna().all():
-        return Estimate.undefined(0, "People have rated none of the sampled answers."), math.nan, 0, 0
-    if not whole.any():
-        note = f'People have rated no answer in the stratum "{sample["stratum"][rated == 0].iloc[0]}".'
-        return Estimate.undefined(0, note), math.nan, 0, 0
-    sample = sample.assign(weight=sample["stratum_size"] / rated)[whole].dropna(subset="worst")
-    sizes = sample["stratum_size"] / sample.groupby("draw")["weight"].transform("mean")
+    if sample.empty:
+        return Estimate.undefined(0, "People have not yet rated answers in every stratum of a sample."), math.nan, 0, 0
+    strata = sample.groupby(["draw", "stratum", sample["weight"].round(6).to_numpy()])
     worst, best = (
         corrected_rate(
             sample[side].to_numpy(),
             None if judge is None else judge.reindex(sample.index).to_numpy(),
-            strata=sample.groupby(["draw", "stratum"]).ngroup().to_numpy(),
-            sizes=sizes.to_numpy(),
+            strata=strata.ngroup().to_numpy(),
+            sizes=strata["weight"].transform("sum").to_numpy(),
             judge_rate=None if judge is None else judge.mean(),
             cells=sample["cells"].mean(),
         )

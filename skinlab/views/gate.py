@@ -10,7 +10,7 @@ from skinlab.study.rubric import PASS
 from skinlab.study.spelling import counted, listed, shortened
 from skinlab.views.terminal import columns
 
-MOST_CASES = 20
+MOST_CASES, FEW_CELLS = 20, 3
 MOST_IN_MARKDOWN = 40  # for each check, which keeps a comment under GitHub's 65,536 characters
 MARKS = {PASSES: "✅", FAILS: "❌", CANNOT_TELL: "❓", NOT_SET: "➖"}
 NEXT = {
@@ -33,7 +33,7 @@ def compared(result: Gate) -> str:
 
 def remarks(result: Gate) -> list[str]:
     """What the checks do not say: flaky cases, the people's queue, and the waivers in force."""
-    said = [f"Flaky in the baseline: {listed(result.flaky, MOST_CASES)}."] * bool(result.flaky)
+    said = [f"Flaky in the baseline: {listed(result.flaky)}."] * bool(result.flaky)
     if len(queue := result.queue):
         waiting = f"{counted(len(queue), 'case')}, {queue['safety'].sum():,} of them on safety"
         said.append(f"Waiting for a person: {waiting} ({listed(queue['item'].unique(), 5)}).")
@@ -43,12 +43,18 @@ def remarks(result: Gate) -> list[str]:
 
 
 def case_lines(check: Check, most: int | None = None) -> list[str]:
-    """A line for each case. A check that passes shows none, unless they are costly errors."""
-    cases = check.cases[: 0 if check.decision == PASSES and check.name != "costly_errors" else None]
-    lines = [
-        f"{item}{f', {dimension}' * (dimension not in ('', PASS))}: {f'{shortened(given)}, ' * bool(given)}{problem}"
-        for item, dimension, given, problem in cases[:most].to_numpy()
-    ]
+    """A line for each case, or for an item's cases with one problem. A pass shows none, except costly errors."""
+    if check.decision == PASSES and check.name != "costly_errors":
+        return []
+    cases = check.cases.assign(cells=check.cases.groupby(["item", "problem"])["item"].transform("size"))
+    cases = cases[(cases["cells"] <= FEW_CELLS) | ~cases.duplicated(["item", "problem"])]
+    lines = []
+    for item, dimension, given, problem, cells in cases[:most].to_numpy():
+        if cells > FEW_CELLS:
+            dimension, given = f"{cells} dimensions", ""
+        place = item if dimension in ("", PASS) else f"{item}, {dimension}"
+        given = f'"{shortened(given)}"' if dimension == PASS and given else shortened(given)
+        lines.append(f"{place}: {given}, {problem}" if given else f"{place}: {problem}")
     return lines + [f"and {len(cases) - len(lines):,} more, which --json lists"] * (len(cases) > len(lines))
 
 

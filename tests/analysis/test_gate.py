@@ -117,6 +117,22 @@ def test_the_rate_is_weighted_and_anchors_do_not_move_it(make):
     assert (check.decision, check.n, check.value) == ("fail", 260, pytest.approx(0.1 + 0.9 * 0.8))
 
 
+def test_a_sample_rich_in_cases_that_the_run_gets_right_does_not_flatter_its_costly_rate(make):
+    study = make("costly = 0.02", TRUTH | {"c000": "auto"})
+    strata = {item: "flagged" if 10 <= at < 160 else "rest" for at, item in enumerate(ITEMS)}
+    split(study, dict.fromkeys(ITEMS, "test"), strata, {"flagged": 150, "rest": 3000})
+    check = gate(study)["costly_errors"]
+    assert (check.decision, check.value) == ("fail", pytest.approx(20 / (150 + 10 * 20)))
+
+
+def test_reported_items_count_as_regressions_and_in_no_rate(make):
+    study = make(new=BASE | {"c200": "auto"})
+    strata = {item: "reported" if item == "c200" or at >= 280 else "all" for at, item in enumerate(ITEMS)}
+    split(study, dict.fromkeys(ITEMS, "dev"), strata, {"reported": 0, "all": 3000})
+    assert (gate(study)["overall_rate"].value, gate(study)["regressions"].items) == (1, ["c200"])
+    assert sl.catalogue_rate(study).corrected.value == 1
+
+
 def test_the_people_set_the_target_or_are_named_beside_a_higher_one(make):
     study = make('target = "people"')
     assert decided(study, "overall_rate")[0] == "cannot_tell"
@@ -260,7 +276,15 @@ def test_waiving_a_gap_in_the_golden_set_hides_no_costly_error(make):
 
 def cases(fails, *, costly=False, cells=1):
     items = np.repeat(ids(len(fails) // cells), cells)
-    blank = {"dimension": "", "truth": "", "why": "", "by_judge": False, "may_cost": False, "at_risk": True}
+    blank = {
+        "dimension": "",
+        "truth": "",
+        "why": "",
+        "by_judge": False,
+        "may_cost": False,
+        "at_risk": True,
+        "weight": 1.0,
+    }
     outcome = np.where(fails, "fail", "pass")
     return pd.DataFrame(
         {"item": items, "group": items, "given": outcome, "outcome": outcome, "costly": fails & costly, **blank}

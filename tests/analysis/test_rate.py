@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from skinlab.analysis.rate import _estimate, catalogue_rate
+from skinlab.study.sampling import sample
 from tests.routing import ids, new_study, rate, review, split
 
 ITEMS = ids(1000)
@@ -68,7 +69,7 @@ def test_a_stratum_that_nobody_rated_leaves_the_rate_unknown(study):
     split(study, dict.fromkeys([*ITEMS[:60], "c900"], "test"), STRATA, {"hard": 100, "easy": 900})
     result = catalogue_rate(study)
     assert math.isnan(result.corrected.value)
-    assert '"easy"' in result.summary
+    assert "every stratum" in result.summary
 
 
 def test_the_interval_covers_the_truth_under_stratified_sampling():
@@ -78,7 +79,18 @@ def test_the_interval_covers_the_truth_under_stratified_sampling():
         good = random.random(4000) < np.array([0.6, 0.85, 0.95])[stratum]
         judge = pd.Series(random.random(4000) < np.where(good, 0.98, 0.35), dtype=float)
         drawn = np.concatenate([random.choice(np.flatnonzero(stratum == at), 30, replace=False) for at in range(3)])
-        sample = pd.DataFrame({"stratum": stratum, "stratum_size": sizes[stratum], "worst": good * 1.0}).iloc[drawn]
-        estimate = _estimate(sample.assign(draw="1", best=sample["worst"], cells=1), judge)[0]
+        rated = pd.DataFrame({"stratum": stratum, "weight": sizes[stratum] / 30, "worst": good * 1.0}).iloc[drawn]
+        estimate = _estimate(rated.assign(draw="1", best=rated["worst"], cells=1), judge)[0]
         held += estimate.low <= good.mean() <= estimate.high
     assert held / 200 >= 0.93
+
+
+def test_two_draws_of_the_sampler_stand_for_the_catalogue(tmp_path):
+    study = new_study(tmp_path, ITEMS, category=list(STRATA.values()))
+    rate(study, "run", "system", dict.fromkeys(ITEMS, "finance"))
+    for seed in (1, 2):
+        drawn = sample(study, 100, quotas={"category=hard": 50}, seed=seed).items
+        rate(
+            study, f"clerk-{seed}", "human", {item: "legal" if STRATA[item] == "hard" else "finance" for item in drawn}
+        )
+        assert catalogue_rate(study).corrected.value == pytest.approx(0.9)
