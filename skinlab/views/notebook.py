@@ -1,0 +1,125 @@
+"""What every notebook shares: the study, the page's head, and safe ways to show text, tables and problems."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import marimo as mo
+import pandas as pd
+from markupsafe import Markup
+
+from skinlab.errors import SkinlabError
+from skinlab.study.folder import Study
+from skinlab.study.table import to_csv
+from skinlab.views.lab import STUDY_VARIABLE, Notebook, notebooks
+
+
+def current_study() -> Study:
+    """The lab's study as it is on disk now. While its files stay the same, pages share it and its results."""
+    with explained():
+        study = Study.open(os.environ.get(STUDY_VARIABLE))
+        files = {name: (study.path / name).stat() for name in study.store.names()}
+        return _loaded(study.path, tuple((name, s.st_mtime_ns, s.st_size, s.st_ino) for name, s in files.items()))
+
+
+@lru_cache(maxsize=1)
+def _loaded(path: Path, _files: object) -> Study:
+    """Reading everything now reports a damaged file once, at the top of the page."""
+    study = Study.open(path)
+    _ = study.parts, study.log, study.run(), study.judge(), [study.ratings(name) for name in study.sources]
+    return study
+
+
+def html(template: str, /, **values: Any) -> mo.Html:
+    """HTML with `{name}` filled in. A value stays text, unless it is a marimo element or `Markup`."""
+    return mo.Html(Markup(template).format(**{name: _markup(value) for name, value in values.items()}))
+
+
+def prose(template: str, /, **values: Any) -> mo.Html:
+    """Markdown with `{name}` filled in afterwards, so that nothing in a study is read as Markdown, HTML or LaTeX."""
+    return html(mo.md(template).text, **values)
+
+
+def _markup(value: Any) -> Any:
+    if isinstance(value, list):
+        return Markup("").join(map(_markup, value))
+    return Markup(value.text) if isinstance(value, mo.Html) else value
+
+
+def note(content: Any, kind: str = "finding") -> mo.Html:
+    """A sentence set apart: a "finding", "good", "warn", "bad" or "lacks". Text stays text."""
+    return html('<div class="lab-note {kind}">{content}</div>', kind=kind, content=content)
+
+
+def needs(present: object, lack: str, command: str = "") -> None:
+    """Unless `present`, stop this cell and all that use it, saying what the study lacks and what adds it."""
+    if not present:
+        mo.stop(True, note([lack, html("<pre>{command}</pre>", command=command) if command else ""], "lacks"))
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Stop the cell with the message of a SkinlabError raised inside, in place of a traceback."""
+    try:
+        yield
+    except (SkinlabError, OSError) as error:
+        needs(False, str(error))
+
+
+def address(notebook: Notebook) -> str:
+    """Where a link to a notebook leads, in the app or in marimo's editor."""
+    return f"?file={notebook.file.name}" if mo.app_meta().mode == "edit" else notebook.address
+
+
+def link(name: str, text: str = "") -> mo.Html:
+    """A link to the notebook of this name, such as "ceiling"."""
+    target = next((address(notebook) for notebook in notebooks() if notebook.name == name), "/")
+    return html('<a href="{target}" target="_self">{text}</a>', target=target, text=text or name.capitalize())
+
+
+def header(study: Study, file: str) -> mo.Html:
+    """The top of a page: navigation, the study's name and marks, and the question in the notebook's docstring."""
+    here = Path(file)
+    pages = notebooks(here.parent)
+    links = [
+        html(
+            '<a href="{target}" target="_self" title="{question}" class="{state}">{name}</a>',
+            target=address(page),
+            question=page.question,
+            state="here" if page.file == here else "",
+            name=page.name.capitalize(),
+        )
+        for page in pages
+    ]
+    marks = {"simulated": study.settings.simulated, "frozen": study.frozen}
+    page = next((page for page in pages if page.file == here), Notebook(here, here.stem, here.stem, ""))
+    return html(
+        '<header class="lab-head"><nav><b>skinlab</b>{links}</nav><p class="study">{name} · {quarter}{marks}</p>'
+        '<h1>{page.question}</h1><p class="summary">{page.summary}</p></header>',
+        links=links,
+        name=study.name,
+        quarter=study.quarter,
+        marks=[html('<span class="lab-mark">{mark}</span>', mark=mark) for mark, holds in marks.items() if holds],
+        page=page,
+    )
+
+
+def table(frame: pd.DataFrame, **options: Any) -> mo.ui.table:
+    """A table to page through. marimo's own export is off, as a spreadsheet would run its formulas: use `download`."""
+    usual: dict[str, Any] = {"selection": None, "show_column_summaries": False, "show_data_types": False}
+    return mo.ui.table(frame.reset_index(drop=frame.index.name is None), show_download=False, **usual | options)
+
+
+def download(frame: pd.DataFrame | Callable[[], pd.DataFrame], filename: str, label: str = "Download") -> mo.Html:
+    """A button that saves a table as CSV. The file is made on the click, and so is the table if given as a function."""
+    return mo.download(
+        lambda: to_csv(frame() if callable(frame) else frame), filename=filename, mimetype="text/csv", label=label
+    )
+
+
+def row(*controls: Any) -> mo.Html:
+    """Controls or buttons side by side, wrapping when the page is narrow."""
+    return mo.hstack(list(controls), justify="start", align="center", wrap=True, gap=1.25)

@@ -1,0 +1,110 @@
+"""One `skinlab lab` server and one headless Chromium for all the tests of the notebooks."""
+
+import os
+import re
+import runpy
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from skinlab.bundled import GOLDEN, STUDIES
+from skinlab.study.folder import Study
+from skinlab.views.lab import STUDY_VARIABLE, notebooks
+
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+def _notebook(name):
+    return next(notebook for notebook in notebooks() if notebook.name == name)
+
+
+@pytest.fixture
+def run_notebook(monkeypatch):
+    """Run a notebook with no browser, on a study or a bundled one's name. Gives its HTML and its variables."""
+    import marimo as mo
+
+    def run(name, study):
+        monkeypatch.setenv(STUDY_VARIABLE, str(study.path if isinstance(study, Study) else study))
+        outputs, variables = runpy.run_path(str(_notebook(name).file))["app"].run()
+        return "".join(mo.as_html(output).text for output in outputs if output is not None), variables
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = shutil.which("chromium")
+    if not program:
+        (pytest.fail if os.environ.get("SKINLAB_REQUIRE_BROWSER") else pytest.skip)("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, chromium_sandbox=os.geteuid() != 0)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """The app's address, and the folder of its study. It has no key for a model."""
+    folder = tmp_path_factory.mktemp("study")
+    (folder / "study.toml").write_text('format = 1\n[dimensions.label]\nvalues = ["yes", "no"]\n')
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(("GOOGLE_", "GEMINI_"))}
+    command = [Path(sys.executable).with_name("skinlab"), "lab", folder, "--headless"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
+        yield re.search(r"http://[\d.:]+", process.stdout.readline())[0], folder
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(timeout=20) == 0
+        finally:
+            process.kill()
+
+
+class Lab:
+    """The app as a user has it: `open` a notebook on a fresh copy of a study, and `study()` to see what it saved."""
+
+    def __init__(self, page, address, folder):
+        self.page, self.address, self.folder = page, address, folder
+
+    def open(self, name, study=None):
+        """`study` is a bundled study's name, a folder or a Study. None keeps the one that is there."""
+        if study is not None:
+            self.page.goto("about:blank")
+            shutil.rmtree(self.folder)
+            shutil.copytree(GOLDEN / study if study in STUDIES else getattr(study, "path", study), self.folder)
+        self.page.goto(self.address + _notebook(name).address)
+        expect(self.page.locator(".lab-head, .lab-note").first).to_be_visible()
+        return self.page
+
+    def study(self):
+        return Study.open(self.folder)
+
+
+@pytest.fixture(scope="session")
+def window(browser):
+    return browser.new_context(viewport={"width": 1366, "height": 800})
+
+
+@pytest.fixture
+def lab(window, server):
+    """A page on the app. The test fails if it asks for anything from elsewhere, or if a cell raises."""
+    address, folder = server
+    page, faults = window.new_page(), []
+    page.set_default_timeout(PATIENCE_MS)
+
+    def check(url):
+        if not url.startswith((address, address.replace("http", "ws"), "data:", "blob:", "about:")):
+            faults.append(f"a request for {url}")
+
+    def watch(socket):
+        check(socket.url)
+        socket.on("framereceived", lambda frame: re.search(r'"type": ?"internal"', str(frame)) and faults.append(frame))
+
+    page.on("request", lambda request: check(request.url))
+    page.on("websocket", watch)
+    page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    yield Lab(page, address, folder)
+    page.close()
+    assert not faults
