@@ -18,7 +18,7 @@ from skinlab.bundled import GOLDEN, STUDIES
 from skinlab.errors import SkinlabError, TableError
 from skinlab.study.ratings import COLUMNS, KEY, STATUSES, VERDICTS, Added, Kind, Source, codes, completed, merged
 from skinlab.study.rubric import Dimension, Settings, checked, digest, parse_settings, parse_toml
-from skinlab.study.spelling import listed, name_key
+from skinlab.study.spelling import among, listed, name_key
 from skinlab.study.store import Store, checked_quarter, file_stem
 from skinlab.study.table import decode, read_table, to_csv
 
@@ -130,7 +130,7 @@ class Study:
         """The sampled items, indexed by id: part ("" until they are split), draw, stratum and stratum_size."""
         split = self._by_item("split.csv", SPLIT)
         split = split.assign(part=split["part"].str.lower())
-        if len(odd := split.index[~split["part"].isin([*PARTS, ""]) | ~split.index.isin(self.items.index)]):
+        if len(odd := split.index[~split["part"].isin([*PARTS, ""]) | ~among(split.index, self.items.index)]):
             raise SkinlabError(f"split.csv: {listed(odd)} must be in items.csv, with a part out of {listed(PARTS)}.")
         return split.assign(stratum_size=self._numbers("split.csv", split["stratum_size"]))
 
@@ -224,7 +224,7 @@ class Study:
             code=codes(rows["value"], on, self.dimensions),
             reviewed_code=codes(rows["reviewed"], on, self.dimensions),
         )
-        _check_ratings(file, rows[~rows["stale"]])
+        _check_ratings(file, rows)
         return rows
 
     @property
@@ -378,6 +378,7 @@ def _check_ratings(file: str, rows: pd.DataFrame) -> None:
         f"the status must be one of {listed(STATUSES)}": ~rows["status"].isin(STATUSES),
         f"an earlier row has the same {listed(KEY)}": rows.duplicated(["cell", "reviewed_code"]),
     }
+    faults = {fault: where & ~rows["stale"] for fault, where in faults.items()}
     problems = [
         f'{file}, row {row.Index} ({row.item}, {row.dimension}, "{row.value}"): {fault}.'
         for fault, where in faults.items()

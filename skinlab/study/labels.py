@@ -12,7 +12,7 @@ from skinlab.study.key import Array
 from skinlab.study.ratings import KEY, STATUSES, codes, labels
 from skinlab.study.rubric import Dimension
 from skinlab.study.shapes import Long
-from skinlab.study.spelling import GAPS, label_key, listed, number, respell, shortened, unify
+from skinlab.study.spelling import GAPS, among, label_key, listed, number, respell, shortened, unify
 
 ERRORS = frozenset({"error"})
 ABSTAINS = frozenset({"abstain", "abstained", "skip", "unsure", "not sure", "cannot tell", "can't tell", "?"})
@@ -201,7 +201,7 @@ def scores_under_review(study: Study, run: str, rows: pd.DataFrame) -> Array:
 
 def check_ids(study: Study, rows: pd.DataFrame, problems: Problems) -> None:
     """Every id must be the study's. Spreadsheets drop leading zeros and round long numbers, so say when it looks so."""
-    unknown = ~rows["item"].isin(study.items.index) & (rows["item"] != "")
+    unknown = ~among(rows["item"], study.items.index) & (rows["item"] != "")
     if not unknown.any():
         return
     alike = {label_key(item): item for item in study.items.index}
@@ -220,10 +220,12 @@ def check_ids(study: Study, rows: pd.DataFrame, problems: Problems) -> None:
 def check_against_study(study: Study, rows: pd.DataFrame, run: str, problems: Problems) -> pd.DataFrame:
     """Check that the rows are about this study's items and this run, and give causes the rubric's spelling."""
     check_ids(study, rows, problems)
-    known, reviewed = rows["item"].isin(study.items.index), rows["reviewed"] != ""
+    known, reviewed = among(rows["item"], study.items.index), rows["reviewed"] != ""
     current = (rows["seen"] == "") | (rows["seen"] == study.seen(run).reindex(rows["item"]).array)
     if run and reviewed.any():
         both = rows.assign(score=scores_under_review(study, run, rows))
+        versions = rows["dimension"].map({name: str(d.version) for name, d in study.dimensions.items()})
+        reviewed &= (rows["version"] == "") | (respell(rows["version"], label_key) == versions)
         problems.add(
             both,
             known & current & reviewed & (both["score"] != both["reviewed"]),

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 
 # Label keys that stand for no answer, unless they are on the scale.
@@ -44,6 +45,11 @@ def unify(column: pd.Series, key: Callable[[str], str] = name_key, known: Iterab
     exact = list(known)
     spelling = {key(text): text for text in [*counts.index, *exact]}
     return respell(column, lambda text: text if text in exact else spelling[key(text)])
+
+
+def among(ids: pd.Series | pd.Index, known: pd.Series | pd.Index) -> np.ndarray:
+    """Which ids are known. pandas' own `isin` is slow when there is much text on its right."""
+    return np.asarray(pd.Index(known).unique().get_indexer(ids) >= 0)
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:

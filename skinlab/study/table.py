@@ -88,8 +88,10 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     """CSV that a spreadsheet opens as text: what looks like a formula gets an apostrophe, which `read_table` drops."""
 
     def guarded(column: pd.Series) -> pd.Series:
-        risky = column.str.match(rf"\s*{_FORMULA}")
-        return column.mask(risky & ~column.str.fullmatch(r"-[\d.]+(e-?\d+)?"), "'" + column) if risky.any() else column
+        if not column.str.lstrip().str.startswith(tuple("'=+-@")).any():
+            return column
+        risky = column.str.match(rf"\s*{_FORMULA}") & ~column.str.fullmatch(r"-[\d.]+(e-?\d+)?")
+        return column.mask(risky, "'" + column)
 
     headings = guarded(pd.Series(frame.columns, dtype="str")).tolist()
     cells = _as_text(frame)
@@ -102,13 +104,11 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 
 
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
-    columns = [column if column.dtype == "str" else column.astype(object).map(_cell) for _, column in frame.items()]
-    return pd.DataFrame(
-        {
-            at: column.astype("str").fillna("").str.replace("\r\n?", "\n", regex=True).array
-            for at, column in enumerate(columns)
-        }
-    )
+    def text(column: pd.Series) -> Any:
+        column = (column if column.dtype == "str" else column.astype(object).map(_cell).astype("str")).fillna("")
+        return column.str.replace("\r\n?", "\n", regex=True) if column.str.contains("\r", regex=False).any() else column
+
+    return pd.DataFrame({at: text(column).array for at, (_, column) in enumerate(frame.items())})
 
 
 def _cell(value: Any) -> str:
@@ -159,7 +159,7 @@ def _delimited(name: str, text: str, keys: set[str]) -> Table:
     width = _checked_width(name, max(map(len, rows)))
     try:
         cells = pd.read_csv(
-            io.StringIO(text),
+            io.BytesIO(text.encode()),
             sep=mark,
             header=None,
             names=range(width),
@@ -285,4 +285,5 @@ def _table(name: str, headings: list[str], cells: pd.DataFrame) -> Table:
     if problems:
         raise TableError(problems)
     repeated = pd.DataFrame({at: cells[at] == headings[at] for at in kept}).all(axis=1) & (len(kept) > 1)
-    return Table(name, cells.loc[filled.any(axis=1) & ~repeated, kept].set_axis([headings[at] for at in kept], axis=1))
+    cells, rows = cells[kept].set_axis([headings[at] for at in kept], axis=1), filled.any(axis=1) & ~repeated
+    return Table(name, cells if rows.all() else cells[rows])
