@@ -17,6 +17,7 @@ from skinlab.study.folder import Study
 from skinlab.views.lab import STUDY_VARIABLE, notebooks
 
 PATIENCE_MS = 60_000
+CELL_RAISED = '"outcome":{"kind":"failed"'
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -100,7 +101,7 @@ def lab(window, server):
 
     def watch(socket):
         check(socket.url)
-        socket.on("framereceived", lambda frame: re.search(r'"type": ?"internal"', str(frame)) and faults.append(frame))
+        socket.on("framereceived", lambda frame: CELL_RAISED in str(frame) and faults.append(frame))
 
     page.on("request", lambda request: check(request.url))
     page.on("websocket", watch)
