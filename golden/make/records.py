@@ -9,6 +9,7 @@ import pandas as pd
 
 from skinlab.study.folder import CALLS, Study
 from skinlab.study.guard import LOOK
+from skinlab.study.guide import note_wording
 from skinlab.study.ratings import Kind, Source
 from skinlab.study.rubric import digest
 
@@ -38,7 +39,9 @@ def start(folder: Path, settings: Path) -> Study:
     """An empty study with this study.toml."""
     folder.mkdir()
     (folder / "study.toml").write_bytes(settings.read_text(encoding="utf-8").encode())
-    return Study.open(folder)
+    study = Study.open(folder)
+    note_wording(study)
+    return study
 
 
 def review(item: str, dimension: str, reviewed: object, value: object, **more: str) -> Row:

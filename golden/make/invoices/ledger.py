@@ -62,7 +62,7 @@ def invent() -> list[Invoice]:
 def _invoice(item: str, kind: Kind, copy: int) -> Invoice:
     vendors = shuffled(_CASES["vendors"], "vendors", kind.clue)
     vendor, work = vendors[copy % len(vendors)]
-    low, high = (1100, 9000) if kind.large else (510, 990) if "Part 2" in kind.clue else (60, 990)
+    low, high = (1050, 3400) if kind.large else (510, 990) if "Part 2" in kind.clue else (60, 990)
     clue = kind.clue.format(
         po=f"PO-{pick(range(4100, 4999), 'order', item)}",
         day=f"{pick(range(1, 29), 'day', item)} {pick(['September', 'October'], 'month', item)}",

@@ -64,10 +64,11 @@ def _clerks(study: Study, invoices: list[Invoice]) -> None:
         add(study, clerk, "human", "2026-10-05", [_routed(invoice, invoice in wrong) for invoice in invoices])
     rulings = []
     for invoice in (invoice for invoice in invoices if invoice in disputed):
-        rulings.append(_routed(invoice, False))
         if invoice.kind.either:
-            rival = invoice.kind.rival
-            rulings.append(review(invoice.item, DIMENSION, rival, rival, reason="Either queue will get it checked."))
+            both, why = (invoice.kind.queue, invoice.kind.rival), "Either queue will get it checked."
+            rulings += [review(invoice.item, DIMENSION, queue, queue, reason=why) for queue in both]
+        else:
+            rulings.append(_routed(invoice, False))
     add(study, "adjudication", "adjudication", "2026-10-08", rulings, rater="head of accounts")
 
 

@@ -105,11 +105,9 @@ def answer(question: Question, goods: list[Good], version: str, fault: str, *, r
         constraints = (3, "Nothing qualifies, and it says so.")
     else:
         price = good.price - pick([10, 20, 30], "price", *about) * (fault == "invented price")
-        features = " and ".join(
-            feature if feature.startswith("sleeps") else f"is {feature}" for feature in good.features
-        )
+        features = ("" if good.sleeps else "is ") + (" and is " if good.sleeps else " and ").join(good.features)
         opening = pick(_OPENINGS[version], "opening", *about).format(name=good.name)
-        text = f"{opening} It {features}, weighs {good.grams:,} g and costs ${price}."
+        text = f"{opening} It {features}. It weighs {good.grams:,} g and costs ${price}."
         if fault == "admitted stretch":
             text += f" It {broken}, but I think you should get it anyway."
             constraints = (2, f"It admits that the {good.name} {broken}, and still recommends it.")

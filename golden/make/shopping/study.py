@@ -53,7 +53,7 @@ def write(folder: Path) -> None:
 
 def _faults(asked: list[Question], goods: list[Good], version: str) -> dict[str, str]:
     """The fault of each faulty answer. Those of v2 are among those of v1, so v2 breaks nothing."""
-    faults = {}
+    faults: dict[str, str] = {}
     mixed = shuffled(asked, "faults")
     hopeless = [q for q in mixed if q.broken_by(q.ranked(goods)[0])]
     tricky = [q for q in mixed if q not in hopeless and q.broken_by(q.ranked(goods)[-1])]

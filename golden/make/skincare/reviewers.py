@@ -38,7 +38,7 @@ DERMATOLOGIST = Reviewer("dermatologist", 0.99, 0.8, 0.07, 0, "dermatologist")
 CONSUMER = Reviewer("consumer", 0.8, 0.95, 0, 0.02, "consumer")
 JUDGE_V1 = Reviewer("judge-v1", 0.5, 0.4, 0.1, 0.06, "judge", _BRIEF)
 JUDGE_V2 = Reviewer("judge-v2", 0.8, 0.7, 0.06, 0.02, "judge", _SCEPTICAL)
-JUDGE_V3 = Reviewer("judge-v3", 0.9, 0.85, 0.02, 0.006, "judge", _CAREFUL)
+JUDGE_V3 = Reviewer("judge-v3", 0.93, 0.88, 0.012, 0.004, "judge", _CAREFUL)
 
 # What each says on lowering or raising a score that the formula bears out, and on the vague dimension.
 _LEANINGS = {
@@ -61,7 +61,7 @@ _GLOW = {
 def reviewed(reviewer: Reviewer, product: Product, dimension: str, score: int, sitting: str) -> Row:
     """One review. A reviewer mostly repeats themselves from one sitting to the next."""
     about: tuple[object, ...] = (product.formula, dimension, score)
-    if chance("mood", reviewer.name, sitting, *about) < 0.15:
+    if chance("mood", reviewer.name, sitting, *about) < 0.4:
         about = (*about, sitting)
     value, why, cause = _opinion(reviewer, product, dimension, score, about)
     why = why.format(lead=product.actives[0], noun=noun(product), topic=topic(dimension))

@@ -99,7 +99,8 @@ def scored(product: Product, dimension: str, quarter: str, run: str, sloppiness:
     luck = 0.06 if dimension == VAGUE else 0.004
     if chance("habit", *about) > slips * sloppiness and chance("luck", quarter, run, *about) > luck * sloppiness:
         return right
-    return pick({0: [2, 3], 1: [2, 2, 2, 3], 2: [3, 3, 3, 1], 3: [2, 2, 4], 4: [3]}[right], "slip", *about)
+    missed = [2, 2, 2, 3 if sloppiness > 1 or dimension == "redness" else 2]
+    return pick({0: [2, 3], 1: missed, 2: [3, 3, 3, 1], 3: [2, 2, 4], 4: [3]}[right], "slip", *about)
 
 
 def reason(product: Product, dimension: str, score: int) -> str:

@@ -2,60 +2,35 @@
 
 import json
 import shutil
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from skinlab.skincare.lint import RULES
+from skinlab.study.adjudication import DECISION, agenda
 from skinlab.study.folder import MANIFEST, Study
+from skinlab.study.guide import EDIT, GuideChange, note_wording
 from skinlab.study.table import to_csv
 
 from .. import records
 from ..chance import chance, shuffled
 from ..records import Model, Row, add, add_model, at
 from . import catalogue, reviewers
+from .cast import Cast, Scores, choose
 from .catalogue import Product
-from .faults import GHOST, Fault, plant
+from .faults import GHOST, Fault
 from .reviewers import Reviewer, reviewed
 from .scores import DIMENSIONS, VAGUE, reason, scored, truth
 
-Cell = tuple[str, str]
-Scores = dict[Cell, int]
-
 SCORER = Model("simulated-small", 2400, 2300, 520, 0.3, 2.5)
 JUDGE = Model("simulated-large", 5200, 4800, 700, 1.25, 10)
-HARSH = "strong acid or abrasive"
-QUOTAS = {
-    HARSH: 30,
-    **{"cleanser": 24, "toner": 20, "serum": 32, "exfoliant": 10},
-    **{"moisturiser": 30, "eye_care": 18, "mask": 16, "sunscreen": 20},
-}
-_TURNS = ["fewshot", *["dev", "test"] * 4, "dev", "fewshot", *["test", "dev"] * 4, "test"]
-
-
-@dataclass(frozen=True)
-class Cast:
-    """Which products play which role."""
-
-    split: pd.DataFrame
-    panel: list[str]
-    relabelled: list[str]
-    reformulated: list[str]
-    anchors: Scores
-    faults: list[Fault]
-
-    def part(self, *parts: str) -> list[str]:
-        """The items of these parts."""
-        return list(self.split["item"][self.split["part"].isin(parts)])
 
 
 def write(folder: Path) -> None:
     """Write the study, and beside it the list of what lint should find in it."""
     products = {product.item: product for product in catalogue.invent()}
-    cast, study = _cast(products), records.start(folder, Path(__file__).with_name("settings.toml"))
+    cast, study = choose(products), records.start(folder, Path(__file__).with_name("settings.toml"))
     settings = study.text("study.toml")
     with study.writing():
         before = _third_quarter(study, products, cast)
@@ -70,46 +45,13 @@ def write(folder: Path) -> None:
     folder.with_name("skincare-planted.csv").write_bytes(to_csv(table))
 
 
-def _cast(products: dict[str, Product]) -> Cast:
-    on_sale = [product for product in products.values() if product.status == "active"]
-    stratum = {product.item: HARSH if product.harsh else product.category for product in on_sale}
-    one_a_formula = list({product.formula: product for product in shuffled(on_sale, "sample")}.values())
-    drawn = {name: [p.item for p in one_a_formula if stratum[p.item] == name][:quota] for name, quota in QUOTAS.items()}
-    split = records.split(drawn, Counter(stratum.values()), _TURNS, "2026Q3")
-    measured = shuffled(split["item"][split["part"] != "fewshot"], "panel")
-    copies = Counter(product.formula for product in products.values())
-    plain = [p.item for p in one_a_formula if copies[p.formula] == 1 and p.placeholder is None]
-    outside = [item for item in plain if item not in set(split["item"])]
-    anchors = _anchors([products[item] for item in outside[:100]])
-    unscented = [item for item in plain if "fragrance" not in products[item].actives]
-    changed = [
-        item
-        for pool, count in ((measured[48:], 5), (outside[:100], 1), (outside[100:], 3))
-        for item in [item for item in pool if item in unscented][:count]
-    ]
-    return Cast(
-        split=split,
-        panel=sorted(measured[:50]),
-        relabelled=sorted(measured[-30:]),
-        reformulated=sorted(changed),
-        anchors=anchors,
-        faults=plant(list(products.values()), {*outside[:100], *changed, *split["item"]}),
-    )
-
-
-def _anchors(products: list[Product]) -> Scores:
-    """One cell a product that nobody would dispute: a harm or a proven strength, if it has one."""
-    anchors = {}
-    for product in products:
-        clear = shuffled([name for name in DIMENSIONS if name != VAGUE], "anchor", product.item)
-        dimension = min(clear, key=lambda name: (1, 4, 3, 0, 2).index(truth(product, name).score))
-        anchors[product.item, dimension] = truth(product, dimension).score
-    return anchors
-
-
 def _third_quarter(study: Study, products: dict[str, Product], cast: Cast) -> Scores:
     with study.editing() as settings:
         settings["current"].update(quarter="2026Q3", run="2026Q3-a", baseline="", judge="judge-v1")
+        settings["judge"]["instructions"] = reviewers.JUDGE_V1.instructions
+        guide = settings["dimensions"]["redness"]["guide"]
+        guide["1"] = guide["1"].replace(", whatever else soothes", "")
+    note_wording(study)
     study.save("items.csv", catalogue.items(list(products.values())))
     study.save("split.csv", cast.split)
     anchors = [_rating(products[item], dimension, score) for (item, dimension), score in sorted(cast.anchors.items())]
@@ -124,12 +66,14 @@ def _third_quarter(study: Study, products: dict[str, Product], cast: Cast) -> Sc
 def _fourth_quarter(study: Study, products: dict[str, Product], cast: Cast, before: Scores) -> None:
     run, examples, dev = "2026Q4-a", cast.part("fewshot"), cast.part("dev")
     study.save("items.csv", catalogue.items(list(products.values())))
+    _reword(study, "redness", "2026-10-01", "Say outright that a soothing ingredient does not cancel an irritant.")
     _run(study, "2026Q4-b", "2026-10-05", products, cast, sloppiness=1)
     scores = _run(study, run, "2026-10-06", products, cast, sloppiness=1)
     changed = {
         cell: score for cell, score in scores.items() if before.get(cell) != score or cell[0] in cast.reformulated
     }
     _people(study, "-2026Q4", "2026-10-19", run, products, cast, scores, changed)
+    _adjudicate(study, "2026-10-26", products, dev)
     others = sorted({item for item, _ in scores} - set(examples))
     _judge(study, reviewers.JUDGE_V2, "2026-11-02", run, products, scores, dev, examples[:4])
     _judge(study, reviewers.JUDGE_V3, "2026-11-16", run, products, scores, others, examples[:10])
@@ -220,6 +164,26 @@ def _judge(
     about = {"rater": judge.name, "run": run, "examples": tuple(examples)}
     details = {"instructions": judge.instructions}
     add_model(study, name, "judge", day, rows, JUDGE, prompt=judge.instructions, details=details, **about)
+
+
+def _reword(study: Study, name: str, day: str, why: str) -> None:
+    """Log that a guide now has the words of settings.toml, and means what it did."""
+    now = study.dimensions[name]
+    change = vars(GuideChange(name, False, now.version, {}))
+    study.record(EDIT, who="chemist", why=why, when=at(day), **change, question=now.question, guide=now.guide)
+    note_wording(study, name)
+
+
+def _adjudicate(study: Study, day: str, products: dict[str, Product], items: list[str]) -> None:
+    """The panel settles its four worst disagreements on these items, and leaves the rest on the agenda."""
+    disputes, rows = agenda(study), []
+    disputes = disputes[disputes["item"].isin(items) & (disputes["dimension"] != VAGUE)]
+    for item, name in disputes[["item", "dimension"]].to_numpy()[:4]:
+        value = str(truth(products[item], name).score)
+        sentence = study.dimensions[name].guide[value]
+        study.record(DECISION, who="chemist", why=sentence, when=at(day), item=item, dimension=name, values=[value])
+        rows.append({"item": item, "dimension": name, "value": value, "reason": sentence})
+    add(study, f"adjudication-{study.quarter}", "adjudication", day, rows)
 
 
 def _freeze(study: Study, day: str, why: str) -> None:
