@@ -54,6 +54,7 @@ def agenda(study: Study, run: str | None = None) -> pd.DataFrame:
     )
     answers = rows.groupby(["cell", "asked"])["said"]
     rows = rows[answers.transform("min") != answers.transform("max")]
+    rows = rows[rows["asked"] == rows.groupby("cell")["asked"].transform("last")]
     cells, at = np.unique(rows["cell"], return_inverse=True)
     item, on = np.divmod(cells, len(study.dimensions))
     given = np.zeros((len(cells), costly_pairs(study).shape[1]), dtype=bool)

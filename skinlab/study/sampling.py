@@ -34,7 +34,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class Retired:
-    """The items that went from test to dev, and the draw that replaces them if the catalogue had any left."""
+    """The items that went from test to dev, and the draw that replaces them unless none was wanted."""
 
     items: list[str]
     sample: Sample | None
@@ -183,8 +183,12 @@ def retire(
         if (study.split["part"] == "").any():
             split(study, seed=seed, who=who)
         moved, last = move(study, spent, "dev", why=why, who=who), [{}, *study.events(SAMPLE)][-1]
-        if n == 0 or not _frame(study, study.run(), golden_set(study), "", seed)["free"].any():
+        if n == 0:
             return Retired(moved, None)
+        if not _frame(study, study.run(), golden_set(study), "", seed)["free"].any():
+            raise SkinlabError(
+                "No item is left to replace them. Import more, or give -n 0 to retire them all the same."
+            )
         drawn = sample(study, n or len(moved), by=last.get("by"), reported=0, seed=seed, who=who)
         split(study, shares=(0, 0, 1), seed=seed, who=who)
     return Retired(moved, drawn)

@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from skinlab.errors import SkinlabError
+from skinlab.study.feedback import add_feedback
 from skinlab.study.folder import Study
 from skinlab.study.guard import record_looks
+from skinlab.study.guide import note_wording, require_answered
 from skinlab.study.labels import Problems, check_against_study, check_ids, checked_labels, scores_under_review
 from skinlab.study.ratings import Added, Kind, Source
 from skinlab.study.shapes import DEFAULT_LAYOUT, HEADINGS, TEXT, File, Layout, Long, lengthen, with_ids
+from skinlab.study.sheets import STAMP, source_for, stamps
 from skinlab.study.spelling import GAPS, counted, label_key, listed, name_key, number, respell, shortened
 from skinlab.study.store import file_stem
 from skinlab.study.table import Table
@@ -62,6 +65,10 @@ def import_table(
     with study.writing():
         if kind == "items":
             return add_items(study, with_ids(table, layout))
+        if kind == "feedback":
+            added, left_out = add_feedback(study, with_ids(table, layout), name or Path(table.name).stem)
+            notes = ["These items are candidates for the next sample. Feedback enters no figure."]
+            return Imported([added], notes + [f"Columns left out: {listed(left_out)}."] * bool(left_out))
         rated = table.find(*HEADINGS["value"], *HEADINGS["dimension"], *study.dimensions) or layout.value
         if kind == "run" and table.find(*TEXT) and not rated:
             return add_text_run(study, with_ids(table, layout), name or Path(table.name).stem, replace=replace)
@@ -178,6 +185,8 @@ def add_labels(
     problems, long = Problems(long.file), _for_one_study(study, long, kind, name, run)
     raters = long.rows["rater"].unique().tolist()
     require_raters(long, judges)
+    require_answered(study)
+    sheets = stamps(study, long, run)
     kinds: dict[str, Kind] = {rater: "judge" if rater in judges else kind for rater in raters}
     models = [rater for rater in raters if kinds[rater] in ("judge", "system")]
     rows = checked_labels(long, study.dimensions, problems, models=models, explained=kind == "human")
@@ -193,12 +202,16 @@ def add_labels(
     added, notes = [], []
     for rater, own in rows.groupby("rater", sort=False):
         known = {name_key(source): source for source in study.sources}
-        source = known.get(name_key(name or rater), name or rater)
+        wanted = name or (source_for(study, person or rater, sheets[rater]) if rater in sheets else rater)
+        source, details = known.get(name_key(wanted), wanted), {STAMP: sheets[rater]} if rater in sheets else {}
         about = run if long.reviews or not study.outputs(run).empty else ""
         who = person or (rater if kinds[rater] == "human" and rater != source else "")
         added.append(
             study.add_ratings(
-                Source(name=source, kind=kinds[rater], rater=who, run=about), own, replace=replace, file=long.file
+                Source(name=source, kind=kinds[rater], rater=who, run=about, details=details),
+                own,
+                replace=replace,
+                file=long.file,
             )
         )
         _save_calls(study, source, calls)
@@ -213,6 +226,7 @@ def add_labels(
         ((rows["status"] == "error").sum(), "blank or an error, and stored as failed calls"),
     ):
         notes += [f"{counted(count, 'answer')}: {what}."] * bool(count)
+    note_wording(study)
     if looks := record_looks(study):
         notes.append(f"Logged as a look at the test part: {listed(looks)}.")
     if not hashed:

@@ -1,0 +1,158 @@
+"""What one person is asked to label, and where the answers belong when they come back."""
+
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+import pandas as pd
+
+from skinlab.errors import SkinlabError
+from skinlab.study.folder import Study
+from skinlab.study.guide import require_answered
+from skinlab.study.key import outcomes, stacked
+from skinlab.study.rubric import digest
+from skinlab.study.sampling import shuffled
+from skinlab.study.shapes import Long
+from skinlab.study.spelling import name_key, shortened
+from skinlab.study.splits import golden_set
+from skinlab.study.store import file_stem
+
+STAMP = "sheet"  # the column that says, in hashes, which run a sheet is about and which sheet it is
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """One person's cells, by item, in an order that gives nothing away.
+
+    `cells` has item, dimension, `score` and `explanation` (the run's, if it is reviewed), seen, version, and `done`.
+    `unscored` counts the cells left out because the run has no current answer on them.
+    """
+
+    rater: str
+    run: str  # "" where the rater sees nothing of any run
+    reviews: bool
+    cells: pd.DataFrame
+    unscored: int
+
+    def stamp(self, *marks: str) -> str:
+        """The value of the `sheet` column. Answers with one stamp make one source."""
+        return f"{digest(self.run)}-{digest(self.rater, *marks)}"
+
+
+def assignment(
+    study: Study,
+    rater: str,
+    *,
+    run: str | None = None,
+    direct: bool = False,
+    panel: int | None = None,
+    relabel: int | None = None,
+    unknown: bool = False,
+    seed: int = 0,
+) -> Assignment:
+    """The golden set's cells for one person: reviews of the run's scores, or `direct` ratings if so asked or of text.
+
+    `panel` keeps so many items, the same for everyone. `relabel` asks again about so many that this person has
+    labelled. `unknown` keeps the cells on which the answer key cannot judge the run.
+    """
+    require_answered(study)
+    if sum(map(bool, (panel, relabel, unknown))) > 1:
+        raise SkinlabError("A sheet is for the panel, for re-labelling or for unknown cells. Choose one.")
+    rater, run, golden = _person(study, rater), study.run(run), golden_set(study)
+    if golden.empty:
+        raise SkinlabError("The golden set is empty. Draw items with `skinlab sample`.")
+    text = not study.outputs(run).empty
+    reviews = bool(run) and not text and not direct
+    cells = _cells(study, golden.index, run if text or reviews else "", reviews)
+    asked = cells[cells["answerable"]]
+    rows = stacked(study, "human")
+    rows = rows[~rows["stale"]].merge(
+        asked[["cell", "score", "seen"]], left_on=["cell", "reviewed", "seen"], right_on=["cell", "score", "seen"]
+    )
+    own = rows[rows["rater"] == rater]
+    asked = asked.assign(done=asked["cell"].isin(own["cell"]))
+    if relabel:
+        asked = asked[asked["cell"].isin(own["cell"][own["status"] == "ok"])].assign(done=False)
+        asked = asked[asked["item"].isin(_miniature(golden, asked, pd.Series(), relabel, f"{seed} {study.quarter}"))]
+    elif panel:
+        shared = rows.drop_duplicates(["cell", "rater"]).loc[lambda rows: rows.duplicated("cell"), "item"]
+        asked = asked[asked["item"].isin(_miniature(golden, asked, shared, panel, f"{seed} panel"))]
+    elif unknown and run:
+        open_ = (outcomes(study, run)["outcome"] == "unknown").to_numpy()
+        asked = asked[open_[asked["cell"] // (len(study.dimensions) if text else 1)]]
+    order = shuffled(golden, f"{rater} {relabel}").index.get_indexer(asked["item"])
+    asked = asked.iloc[np.argsort(order, kind="stable")].drop(columns=["cell", "answerable"]).reset_index(drop=True)
+    return Assignment(rater, run if text or reviews else "", reviews, asked, int((~cells["answerable"]).sum()))
+
+
+def _person(study: Study, rater: str) -> str:
+    """A rater's name as the study spells it."""
+    file_stem(rater := " ".join(rater.split()))
+    for source in study.sources.values():
+        if name_key(rater) in (name_key(source.rater), name_key(source.name)):
+            if source.kind != "human":
+                raise SkinlabError(f'"{rater}" names a source that is not a person. Choose another name.')
+            return source.rater
+    return rater
+
+
+def _cells(study: Study, items: pd.Index, run: str, reviews: bool) -> pd.DataFrame:
+    cells = pd.MultiIndex.from_product([items, study.dimensions], names=["item", "dimension"]).to_frame(index=False)
+    on = np.tile(np.arange(len(study.dimensions)), len(items))
+    cells = cells.assign(
+        cell=study.items.index.get_indexer(cells["item"]) * len(study.dimensions) + on,
+        score="",
+        explanation="",
+        seen=study.seen(run).reindex(cells["item"]).array,
+        version=np.array([str(dimension.version) for dimension in study.dimensions.values()])[on],
+    )
+    if not reviews:
+        return cells.assign(answerable=cells["item"].map(study.outputs(run)).fillna("") != "" if run else True)
+    given = study.ratings(run)
+    given = given[~given["stale"] & (given["status"] == "ok")].set_index("cell").reindex(cells["cell"], fill_value="")
+    return cells.assign(
+        score=given["value"].array, explanation=given["reason"].array, answerable=given["value"].array != ""
+    )
+
+
+def _miniature(golden: pd.DataFrame, cells: pd.DataFrame, first: pd.Series, size: int, seed: str) -> pd.Index:
+    """So many of the cells' items, from every stratum in proportion. Those in `first` lead; few-shot ones come last."""
+    items = shuffled(golden[golden.index.isin(cells["item"]) & (golden["stratum_size"] != 0)], seed)
+    items = items.assign(later=~items.index.isin(first), example=items["part"] == "fewshot")
+    alike = items.groupby(["later", "example", "draw", "stratum"])["part"]
+    items = items.assign(turn=alike.cumcount() / alike.transform("size"))
+    return items.sort_values(["later", "example", "turn"]).index[:size]
+
+
+def shown_to_raters(study: Study, items: pd.Index, run: str) -> pd.DataFrame:
+    """All that a rater sees of these items: the shown columns, and the run's text if it gave one."""
+    shown = study.items.loc[items, list(study.settings.shown)]
+    if study.outputs(run).empty:
+        return shown
+    return pd.concat([shown, study.outputs(run).reindex(items).rename("answer")], axis=1)
+
+
+def stamps(study: Study, long: Long, run: str) -> dict[str, str]:
+    """Each rater's stamp, if the table is a sheet that skinlab wrote. A sheet about another run is refused."""
+    if (column := long.fields.find(STAMP)) is None:
+        return {}
+    found = long.rows[["rater"]].assign(stamp=long.fields.cells[column])
+    found = found[found["stamp"].str.fullmatch(r"h[0-9a-f]{12}-h[0-9a-f]{12}")].drop_duplicates()
+    runs = {digest(name): name for name in ["", *study.names("system")]}
+    for row, about in found["stamp"].str[:13].items():
+        where = f"{long.file}, row {row}: this sheet is about"
+        if about not in runs:
+            raise SkinlabError(f"{where} a run that the study does not have. Import it into the study that wrote it.")
+        if runs[about] not in (run, ""):
+            raise SkinlabError(f'{where} run "{runs[about]}", not "{run}". Import it with --run {runs[about]}.')
+    return dict(zip(found["rater"][::-1], found["stamp"][::-1], strict=True))
+
+
+def source_for(study: Study, rater: str, stamp: str) -> str:
+    """The source that holds a sheet's answers already, or else a free name: each sheet is a round of its own."""
+    for source in study.sources.values():
+        if source.details.get(STAMP) == stamp and name_key(source.rater) == name_key(rater):
+            return source.name
+    taken, dated = set(map(name_key, study.sources)), f"{shortened(rater, 50)}-{study.quarter}"
+    names = (rater if at == 0 else dated if at == 1 else f"{dated}-{at}" for at in count())
+    return next(name for name in names if name_key(name) not in taken)

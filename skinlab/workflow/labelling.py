@@ -1,0 +1,72 @@
+"""Hand work to raters: as Excel workbooks, or one item at a time."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from skinlab.errors import SkinlabError, TableError
+from skinlab.study.folder import Study
+from skinlab.study.sheets import STAMP, Assignment, assignment
+from skinlab.study.store import file_stem
+from skinlab.study.workbook import workbook
+from skinlab.workflow.importing import import_table
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One rater's workbook. It has no `file` if nothing is left for them to label."""
+
+    rater: str
+    file: Path | None
+    run: str
+    items: int
+    cells: int
+    unscored: int
+    hours: float
+
+
+def write_sheets(study: Study, raters: str | Sequence[str], *, out: str | Path = "sheets", **which: Any) -> list[Sheet]:
+    """Write a workbook for each rater, never over an existing file. `which` takes the options of `assignment`."""
+    works = {work.rater: work for work in (assignment(study, rater, **which) for rater in _several(raters))}
+    return [_written(study, work, Path(out)) for work in works.values()]
+
+
+def _several(raters: str | Sequence[str]) -> Sequence[str]:
+    return [raters] if isinstance(raters, str) else raters
+
+
+def _written(study: Study, work: Assignment, folder: Path) -> Sheet:
+    cells, file = work.cells[~work.cells["done"]], None
+    if len(cells):
+        rounds = [source.name for source in study.sources.values() if source.rater == work.rater]
+        content = workbook(study, work, work.stamp(study.quarter, *rounds, cells.to_csv()))
+        folder.mkdir(parents=True, exist_ok=True)
+        files = (folder / f"{file_stem(work.rater)}{f'-{at}' * (at > 1)}.xlsx" for at in count(1))
+        with (file := next(file for file in files if not file.exists())).open("xb") as opened:
+            opened.write(content)
+    hours = len(cells) / len(study.dimensions) * study.settings.minutes_per_item / 60
+    return Sheet(work.rater, file, work.run, cells["item"].nunique(), len(cells), work.unscored, hours)
+
+
+def save_answers(study: Study, work: Assignment, item: str, answers: Mapping[str, Mapping[str, str | None]]) -> int:
+    """Store one item's answers under a sheet's rules, all or none, and count them. Answering again replaces.
+
+    `answers` maps a dimension to a sheet's columns: acceptable, correction, reason and cause; or rating and reason.
+    """
+    cells = work.cells[work.cells["item"] == item]
+    columns = ["acceptable", "correction", "reason", "cause"] if work.reviews else ["rating", "reason"]
+    typed = pd.DataFrame([answers.get(name, {}) for name in cells["dimension"]], columns=columns, index=cells.index)
+    stamp = work.stamp(study.quarter, "notebook", *(str(dimension.version) for dimension in study.dimensions.values()))
+    table = cells[["item", "dimension", *["score"] * work.reviews, "seen", "version"]].join(typed.fillna(""))
+    if (typed.fillna("") == "").all(axis=None):
+        raise SkinlabError("Nothing is filled in yet.")
+    try:
+        table = table.assign(rater=work.rater, **{STAMP: stamp})
+        (added,) = import_table(study, table, "labels", run=work.run, replace=True).added
+    except TableError as error:
+        raise TableError(problem.partition(": ")[2] for problem in error.problems) from None
+    return added.new + added.unchanged + added.replaced
