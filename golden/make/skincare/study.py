@@ -187,7 +187,8 @@ def _adjudicate(study: Study, day: str, products: dict[str, Product], items: lis
 
 
 def _freeze(study: Study, day: str, why: str) -> None:
-    study.record("freeze", who="analyst", why=why, when=at(day), quarter=study.quarter)
+    pinned = {"quarter": study.quarter, "run": study.run(), "judge": study.judge(), "next": "2026Q4"}
+    study.record("freeze", who="analyst", why=why, when=at(day), **pinned)
     copy = study.path / "quarters" / study.quarter
     shutil.copytree(study.path, copy, ignore=shutil.ignore_patterns("quarters"))
     manifest = {"quarter": study.quarter, "who": "analyst", "when": at(day), "why": why, "files": study.store.hashes()}
