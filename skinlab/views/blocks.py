@@ -13,7 +13,7 @@ NOTHING = Markup("")
 
 
 def paragraph(*sentences: str, kind: str = "") -> Markup:
-    """The sentences that are not empty. `kind` is "aside" for small print, or "absent" for what was not measured."""
+    """The sentences that are not empty. `kind` is a class of style.css, such as "aside" for small print."""
     text = Markup(" ").join(filter(None, sentences))
     return Markup('<p class="{}">{}</p>').format(kind, text) if text else NOTHING
 
@@ -33,24 +33,31 @@ def badge(label: Label) -> Markup:
     return Markup('<span class="badge" style="color:{}">{}</span>').format(label.colour, label.name)
 
 
-def interval(value: float, low: float, high: float, form: str = "z.2f") -> Markup:
+def interval(value: float, low: float, high: float) -> Markup:
     """An estimate with its interval in small print."""
     if pd.isna(value):
         return Markup("<small>undefined</small>")
-    limits = "no interval" if pd.isna(low) else f"{low:{form}} to {high:{form}}"
-    return Markup('<span class="figure">{} <small>{}</small></span>').format(format(value, form), limits)
+    limits = "no interval" if pd.isna(low) else f"{low:z.2f} to {high:z.2f}"
+    return Markup('<span class="figure">{} <small>{}</small></span>').format(f"{value:z.2f}", limits)
 
 
-def intervals(rows: pd.DataFrame, name: str, prefix: str | None = None, form: str = "z.2f") -> list[Markup]:
+def intervals(rows: pd.DataFrame, name: str, prefix: str | None = None) -> list[Markup]:
     """A column of estimates, from the fields that `Estimate.columns` names."""
     prefix = f"{name}_" if prefix is None else prefix
-    return [interval(*row, form) for row in rows[[name, f"{prefix}low", f"{prefix}high"]].to_numpy().tolist()]
+    return list(map(interval, rows[name], rows[f"{prefix}low"], rows[f"{prefix}high"]))
 
 
 def out_of(parts: Iterable[Any], wholes: Iterable[Any]) -> list[Markup]:
     """A column of counts such as "96 of 120"."""
     cell = Markup('<span class="figure">{:,.0f} <small>of {:,.0f}</small></span>')
     return [NOTHING if pd.isna(part) else cell.format(part, whole) for part, whole in zip(parts, wholes, strict=True)]
+
+
+def bars(counts: Iterable[int]) -> list[Markup]:
+    """A column of counts, each with a bar."""
+    counts = list(counts)
+    cell = Markup('<span class="bar"><span>{:,}</span><i style="width:{:.1f}em"></i></span>')
+    return [cell.format(count, 11 * count / max(*counts, 1)) for count in counts]
 
 
 def table(columns: Mapping[str, Iterable[Any]] | pd.DataFrame, *, most: int | None = None) -> Markup:
@@ -67,8 +74,10 @@ def table(columns: Mapping[str, Iterable[Any]] | pd.DataFrame, *, most: int | No
         return Markup("<tr>{}</tr>").format(NOTHING.join(map(cell.format, sides, map(_text, row))))
 
     body, hidden = NOTHING.join(line("td", row) for row in rows[:most]), len(rows) - len(rows[:most])
-    whole = Markup('<div class="table"><table><thead>{}</thead><tbody>{}</tbody></table></div>')
-    return whole.format(line("th", cells), body) + paragraph(f"And {hidden:,} more." * bool(hidden), kind="aside")
+    whole = Markup('<div class="table of-{}"><table><thead>{}</thead><tbody>{}</tbody></table></div>')
+    return whole.format(len(cells), line("th", cells), body) + paragraph(
+        f"And {hidden:,} more." * bool(hidden), kind="aside"
+    )
 
 
 def _text(cell: Any) -> str:

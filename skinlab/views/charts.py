@@ -48,6 +48,7 @@ def intervals(
     rows = rows.assign(beside=rows.get("beside", False))
     ends = [float(np.nanmin([domain[0], *rows["value"]])), float(np.nanmax([domain[1], *rows["value"]]))]
     ends[0] = float(np.nanmin([ends[0], *rows["low"].clip(lower=ends[0] - 0.2)]))
+    ends[1] = float(np.nanmax([ends[1], *rows["high"]]))
     paired = bool(rows["beside"].any())
     rows = rows.assign(
         start=rows["low"].clip(*ends),
@@ -57,8 +58,13 @@ def intervals(
         fill=rows["colour"].mask(rows["beside"], "white"),
     )
     scale, labels = {"domain": ends, "nice": False}, list(dict.fromkeys(rows["label"]))
-    x = {"type": "quantitative", "scale": scale, "title": axis, "axis": {"format": number, "tickCount": 6}}
-    base = alt.Chart(rows).encode(y=alt.Y("label:N", scale={"domain": labels}, title=None))
+    x: dict[str, Any] = {
+        "type": "quantitative",
+        "scale": scale,
+        "title": axis,
+        "axis": {"format": number, "tickCount": 5, "labelFlush": False},
+    }
+    base = alt.Chart(rows).encode(y=alt.Y("label:N", scale={"domain": labels}, title=None, axis={"labelPadding": 10}))
     colour, shift = alt.Color("colour:N", scale=None), alt.ExprRef("datum.shift")
     tips = ["label:N", *(alt.Tooltip(f"{field}:Q", format=".2f") for field in ("value", "low", "high"))]
     marks = alt.Chart(pd.DataFrame({"at": list(lines)}, dtype=float)).encode(x=alt.X("at", **x))
@@ -125,7 +131,7 @@ def kappa_by_dimension(result: Calibration, ceiling: Ceiling | None = None, thre
     elif len(own) == 1:
         finding = f"The judge's kappa looks {'at or above' if above else 'below'} {thresholds.supervised:.2f}"
     else:
-        finding = f"The judge's estimate reaches {thresholds.supervised:.2f} on {above} of {len(own)} dimensions"
+        finding = f"The judge's kappa looks {thresholds.supervised:.2f} or better on {above} of {len(own)} dimensions"
     return styled(intervals(rows, lines=[thresholds.supervised, thresholds.gate]), finding, read)
 
 
@@ -147,9 +153,11 @@ def people_beside_judge(ceiling: Ceiling, thresholds: Thresholds = USUAL) -> Any
     finding = "; ".join(
         f"{text} {on_dimensions(own['dimension'][on], len(own))}" for text, on in found.items() if on.any()
     )
+    if not finding and ceiling.overall.diagnosis in ("rubric_problem", "judge_problem", "at_ceiling", "people_agree"):
+        finding = f"over all: {DIAGNOSES[ceiling.overall.diagnosis].name.lower()}"
     if own["people"].isna().all():
         finding = "the people's own agreement could not be measured"
-    finding = finding or "no rubric problem or judge problem is shown on any single dimension"
+    finding = finding or "these data show neither a rubric problem nor a judge problem"
     return styled(intervals(pd.concat(drawn), lines=[thresholds.ceiling]), finding[0].upper() + finding[1:], read)
 
 
@@ -203,7 +211,7 @@ def rater_pairs(pairs: pd.DataFrame, thresholds: Thresholds = USUAL) -> Any:
         base.mark_rect(stroke="white").encode(color=alt.Color("kappa:Q", scale=shades, legend=None)),
         base.mark_text(fontSize=11).encode(text=alt.Text("kappa:Q", format=".2f")),
     ).transform_filter("isValid(datum.kappa)")
-    read = f"Kappa of each pair{', with the judge last' * len(judge)}. A blank has none. Pairs that share few cells vary most."
+    read = f"Kappa of each pair{', with the judge last' * len(judge)}; a blank has none. Small overlaps vary most."
     read += f" Only the {MOST_RATERS} busiest raters are drawn." * (both["first"].nunique() > len(order))
     return styled(grid.properties(width=34 * len(order), height=26 * len(order)), finding, read)
 

@@ -65,8 +65,8 @@ def render_report(
 def _executed(template: Path, parameters: dict[str, Any]) -> Any:
     import nbformat
     import papermill
-    from jupyter_client import AsyncKernelManager
     from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
 
     class ThisPython(AsyncKernelManager):
         """A kernel of this interpreter, whatever kernels the user has installed."""
@@ -114,4 +114,5 @@ def _page(notebook: Any, title: str) -> str:
     )
     frames.filters["markdown"] = mistune.create_markdown(escape=True, plugins=["table"])
     frames.filters["inline"] = lambda svg: re.sub(r' xmlns(:\w+)?="[^"]*"', "", svg[svg.find("<svg") :], count=2)
+    frames.filters["headings"] = re.compile(r'<h2 id="(\w+)">([^<]*)').findall
     return frames.get_template("frame.html.j2").render(cells=notebook.cells, title=title)

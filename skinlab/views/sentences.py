@@ -59,7 +59,17 @@ def percent(share: float) -> str:
         return "not measured"
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "under 0.1%" if share < 0.5 else "over 99.9%"
-    return f"{share:.1%}" if 0 < share < 0.03 or 0.97 < share < 1 else f"{share:.0%}"
+    return f"{share:.1%}" if 0 < share < 0.01 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def hours_text(hours: float) -> str:
+    """Hours as roughly as they are known."""
+    return "under 1 hour" if hours < 0.75 else counted(round(hours), "hour")
+
+
+def the_judge(name: str) -> str:
+    """A judge at the start of a sentence."""
+    return "The judge" + f" ({shortened(name)})" * (name.lower() != "judge")
 
 
 def kappa_text(kappa: Estimate) -> str:
@@ -92,7 +102,9 @@ def finding(figures: Figures, unit: str = "score", who: str = "The judge") -> st
     exact = f"{who} matched the people on {tally.exact:,} of {counted(tally.n, unit)}"
     if tally.too_high or tally.too_low:
         exact += f", and was too high on {tally.too_high:,} and too low on {tally.too_low:,}"
-    applies = f" On whether a dimension applies at all: {kappa_text(figures.applies)}." if figures.applies else ""
+    if tally.too_high is not None and (rest := tally.n - tally.exact - tally.too_high - (tally.too_low or 0)):
+        exact += f"; on {rest:,} they differ on whether the dimension applies"
+    applies = f" On whether it applies at all: {kappa_text(figures.applies)}." if figures.applies else ""
     return f"{exact} ({kappa}).{applies}"
 
 
@@ -131,11 +143,9 @@ def permission(result: Calibration, settings: Settings) -> str:
     if not tally.n:
         return ""
     if result.permission in GRANTS:
-        needed = limits.gate if result.permission == "gate" else limits.supervised
-        return (
-            f"On {counted(tally.items, f'held-out {settings.noun}')}, its kappa is shown to be at least "
-            f"{math.floor(overall.lower * 100) / 100:.2f}; {needed:.2f} is needed."
-        )
+        needed = f"{limits.gate:.2f} needed to gate"
+        needed = needed if result.permission == "gate" else f"{limits.supervised:.2f} needed to work under supervision"
+        return f"On {counted(tally.items, f'held-out {settings.noun}')}, that clears the {needed}."
     if result.permission == "unreliable":
         weakest = "the weaker of its two kappas" if overall.applies else "its kappa"
         return f"Even allowing for chance in the sample, {weakest} is below the {limits.supervised:.2f} that is needed."
@@ -146,14 +156,14 @@ def permission(result: Calibration, settings: Settings) -> str:
         return f"It gave no usable answer on {tally.failed:,} of {tally.calls:,}, and at most {most} may fail."
     if math.isnan(overall.lower):
         return overall.kappa.note
-    side = "below" if overall.looks_like == "unreliable" else "at or above"
+    side = "short of" if overall.looks_like == "unreliable" else "good enough for"
     more = (
         f"About {counted(overall.more_items, f'more {settings.noun}')} would settle it." if overall.more_items else ""
     )
     return said(
-        f"It looks {side} the {limits.supervised:.2f} that is needed, but "
+        f"Its kappa looks {side} the {limits.supervised:.2f} that is needed, but "
         f"{counted(tally.items, f'held-out {settings.noun}')} cannot show it.",
-        more or "It is too near the line to say how many would.",
+        more or "These figures cannot say how many would.",
     )
 
 
@@ -166,8 +176,8 @@ def held_out(result: Calibration, settings: Settings) -> str:
             "test": "verdicts on the test part had been read before it was made",
         }.get(result.part, f"these {items} are from the {result.part} part")
         return f"It was not measured on held-out items ({why}), so its figures grant nothing."
-    tried = f"{result.judges_tried} judges were tried on them, and its lower bound allows for that."
-    spent = f"Left out, as verdicts on them had been read before it was made: {result.spent:,}."
+    tried = f"Its lower bound allows for the {result.judges_tried} judges that were tried on them."
+    spent = f"That leaves out {result.spent:,} on which verdicts had been read before it was made."
     return said(
         f"It was measured on {items} of the test part.", tried * (result.judges_tried > 1), spent * bool(result.spent)
     )
@@ -185,6 +195,7 @@ def where_not(result: Calibration) -> str:
         "It is unreliable on {}.": weak,
         "A person must review its safety verdicts on {}.": watched & rows["permission"].isin(GRANTS),
         "It is not yet shown on {}.": watched & (rows["permission"] == "not_shown"),
+        "Watch it on {}, where it looks weak.": rows["unattended"] & (rows["looks_like"] == "unreliable"),
     }
     return said(*(text.format(named(rows["dimension"][on], len(rows))) for text, on in kinds.items() if on.any()))
 
@@ -193,34 +204,37 @@ def people_finding(result: Ceiling, unit: str = "score") -> str:
     """How often the people agree with each other."""
     overall = result.overall
     if overall.diagnosis == "no_panel":
-        return "No two people rated the same thing, so their own agreement is unknown, and with it the cause of a low kappa."
-    answer = "verdict" if result.reviews else unit
-    shared = f" on the {overall.people.n:,} that the judge rated too" * (overall.people.n != overall.agreement.n)
+        return "No two people rated the same thing, so their agreement is unknown, and so is the cause of a low kappa."
+    answer, people = "verdict" if result.reviews else unit, len(result.raters)
+    who = "The two people" if people == 2 else f"Pairs of the {people} people"
     return (
-        f"On {counted(overall.agreement.n, unit)} that at least two of {len(result.raters)} people rated, a pair gave "
-        f"the same {answer} {percent(overall.agreement.value)} of the time ({kappa_text(overall.people)}{shared})."
+        f"{who} gave the same {answer} {percent(overall.agreement.value)} of the time, on "
+        f"{counted(overall.agreement.n, f'shared {unit}')} ({kappa_text(overall.people)})."
     )
 
 
 def diagnosis(result: Ceiling, settings: Settings) -> str:
     """Whether the rubric or the judge needs the work, over all dimensions."""
     overall, needed = result.overall, settings.thresholds.ceiling
-    against = f"with a person ({overall.judge.value:z.2f}) as people do with each other ({overall.people.value:z.2f})"
+    own, theirs = (
+        f"with a person ({overall.judge.value:z.2f})",
+        f"people do with each other ({overall.people.value:z.2f})",
+    )
     leans = {
         "rubric_problem": " The estimates lean towards a rubric problem.",
         "judge_problem": " The estimates lean towards a judge problem.",
         "at_ceiling": " On the estimates alone, the judge is near the people's level or above it.",
         "people_agree": " On the estimates alone, they agree well enough.",
     }
-    poor = " Until it is mended, figures about a judge mean little." * (
+    poor = " Until the guide is mended, figures about a judge mean little." * (
         round(overall.people.value, 2) <= POOR_AGREEMENT
     )
     unsure = "the people agree well enough" if math.isnan(overall.judge.value) else "the rubric or the judge needs work"
     return {
         "no_panel": "",
-        "rubric_problem": f"That is below the {needed:.2f} that a usable rubric needs, so the rubric comes first.{poor}",
-        "judge_problem": f"The judge does not agree as well {against}.",
-        "at_ceiling": f"The judge agrees at least about as well {against}.",
+        "rubric_problem": f"That is below the {needed:.2f} that a usable rubric needs.{poor}",
+        "judge_problem": f"The judge agrees less {own} than {theirs}.",
+        "at_ceiling": f"The judge agrees about as well {own} as {theirs}, or better.",
         "people_agree": f"That clears the {needed:.2f} that a usable rubric needs.",
         "not_enough_data": f"These data cannot tell whether {unsure}.{leans.get(overall.leans, '')}",
     }[overall.diagnosis]
@@ -233,13 +247,13 @@ def where_people_differ(result: Ceiling) -> str:
         return ""
     shown = rows["diagnosis"] == "rubric_problem"
     kinds = {
-        "They agree too little on {}.": shown,
-        f"They {'also ' * bool(shown.any())}look weak on {{}}, which is not yet shown.": ~shown
+        "The people agree too little on {}.": shown,
+        f"Their agreement {'also ' * bool(shown.any())}looks weak on {{}}, though that is not certain.": ~shown
         & (rows["leans"] == "rubric_problem"),
-        "Their agreement is not measured on {}.": rows["people"].isna(),
+        "They have no kappa on {}.": rows["people"].isna(),
     }
     found = (text.format(named(rows["dimension"][on], len(rows))) for text, on in kinds.items() if on.any())
-    return said(*found) or "No dimension looks weak."
+    return said(*found) or "On no dimension does their agreement look weak."
 
 
 def second_opinion(opinion: SecondOpinion, permission: str) -> str:

@@ -13,9 +13,9 @@ from skinlab.study.spelling import listed
 from skinlab.views.figures import to_json
 from skinlab.views.rendering import FIGURES
 from skinlab.views.report.front import decision, first_page, title
-from skinlab.views.report.judges import calibration, ceiling, disagreements, judges
+from skinlab.views.report.layout import Section, section
+from skinlab.views.report.raters import calibration, ceiling, disagreements, judges
 from skinlab.views.report.record import cost, provenance, rubric, trends
-from skinlab.views.report.section import Section, section
 from skinlab.views.report.system import anchors, gate, quality, reconciliation, safety
 from skinlab.workflow.report import Report
 
@@ -44,7 +44,7 @@ __all__ = [
 def begin() -> None:
     """Make this kernel's charts pictures, and refuse an unknown parameter, of which papermill would only warn."""
     alt.renderers.enable("svg")
-    for declared, injected in pairwise(get_ipython().user_ns["In"]):
+    for declared, injected in pairwise(shell.user_ns["In"] if (shell := get_ipython()) else ()):
         if injected.startswith("# Parameters\n") and declared:
             known = _assigned(declared)
             if unknown := [name for name in _assigned(injected) if name not in known]:

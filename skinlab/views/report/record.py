@@ -10,10 +10,9 @@ import pandas as pd
 from skinlab.study.spelling import counted, shortened
 from skinlab.views import charts
 from skinlab.views.blocks import absent, badge, heading, paragraph, table
-from skinlab.views.report.front import hours_text
-from skinlab.views.report.section import section
-from skinlab.views.sentences import joined, percent
-from skinlab.views.theme import FAIR, GOOD, INK, JUDGE, UNKNOWN, UNSURE, Label, styled
+from skinlab.views.report.layout import section
+from skinlab.views.sentences import hours_text, joined, percent
+from skinlab.views.theme import FAIR, INK, JUDGE, UNKNOWN, UNSURE, Label, styled
 from skinlab.workflow.report import Report
 
 CHANGES = {
@@ -22,7 +21,7 @@ CHANGES = {
     "cannot_compare": Label("Cannot compare", UNKNOWN),
 }
 KINDS = {"system": "run", "human": "person", "anchor": "anchors"}
-MOST_EVENTS = 12
+MOST_EVENTS = 10
 
 
 @section("What changed since last quarter?")
@@ -31,12 +30,12 @@ def trends(report: Report) -> Iterator[Any]:
     if not (drift := report.drift):
         yield absent("There is no earlier frozen quarter to compare with.")
         return
+    shared = counted(drift.shared_items, f"unchanged {report.settings.noun}")
     yield paragraph(
-        drift.cannot_compare
-        or f"{drift.earlier} and {report.quarter} share {counted(drift.shared_items, f'unchanged {report.settings.noun}')}.",
+        drift.cannot_compare or f"{drift.earlier} and {report.quarter} share {shared}.",
         f"Left out, as their meaning differs: {joined(drift.left_out)}." * bool(drift.left_out),
     )
-    answers = {"The system": drift.system, "The raters": drift.raters, "The judge": drift.judge, "The mix": drift.mix}
+    answers = {"System": drift.system, "Raters": drift.raters, "Judge": drift.judge, "Mix": drift.mix}
     yield table(
         {
             "What": answers,
@@ -45,7 +44,7 @@ def trends(report: Report) -> Iterator[Any]:
         }
     )
     read = "Each quarter as its own report gave it, with 95% intervals. Only the table above compares like with like."
-    if len(rates := _series(report.trends, "rate", "", GOOD).dropna(subset="value")) > 1:
+    if len(rates := _series(report.trends, "rate", "", INK).dropna(subset="value")) > 1:
         first, last = rates["value"].iloc[[0, -1]]
         rates = rates.assign(note=rates["value"].map("{:.1%}".format))
         domain = (max(rates[["low", "value"]].min(axis=None) - 0.03, 0), 1)
@@ -84,14 +83,10 @@ def _events(events: list[dict[str, Any]], what: list[str]) -> str:
 @section("What was decided about the rubric?")
 def rubric(report: Report) -> Iterator[Any]:
     """Changes to the guides, and the sentences that settled the people's disagreements."""
-    edits, decisions = (
-        [event for event in report.record.events["rubric"] if event["event"] == kind]
-        for kind in ("guide", "adjudication")
-    )
+    edits, rulings = report.record.events["guides"], report.record.rulings
     yield paragraph(
-        f"The log holds {counted(len(edits), 'change')} to a guide and {counted(len(decisions), 'adjudicated case')}."
-        if edits or decisions
-        else "The log holds no change to a guide and no adjudicated case."
+        f"The log holds {counted(len(edits), 'change') if edits else 'no change'} to a guide, and adjudication settles "
+        f"{counted(rulings['cases'].sum(), 'case') if len(rulings) else 'no case'}."
     )
     yield _events(
         edits,
@@ -101,8 +96,8 @@ def rubric(report: Report) -> Iterator[Any]:
             for edit in edits
         ],
     )
-    if decisions:
-        rulings = pd.DataFrame(decisions[::-1]).groupby(["dimension", "why"], sort=False, as_index=False).size()
+    if rulings["sentence"].any():
+        rulings = rulings.assign(sentence=rulings["sentence"].map(lambda text: shortened(text, 240)))
         yield table(rulings.set_axis(["Dimension", "The sentence that settled it", "Cases"], axis=1), most=MOST_EVENTS)
 
 
@@ -120,9 +115,8 @@ def cost(report: Report) -> Iterator[Any]:
         * bool(priced),
         f"The cost is not on record, or not in full, for {joined(models['source'][models['unpriced'] > 0])}."
         * bool(unpriced),
-        f"People's labels stand for about {hours_text(rows['hours'].sum())} of work, assuming "
-        f"{report.settings.minutes_per_item:g} minutes for each {noun}.".replace("about under", "under")
-        * bool(rows["hours"].sum()),
+        f"At {report.settings.minutes_per_item:g} minutes for each {noun}, people's labels stand for "
+        f"{hours_text(rows['hours'].sum())} of work." * bool(rows["hours"].sum()),
     )
     if priced:
         yield table(
@@ -142,13 +136,11 @@ def cost(report: Report) -> Iterator[Any]:
 def provenance(report: Report) -> Iterator[Any]:
     """Sources, looks at the test part, waivers, hashes and versions."""
     record, noun = report.record, report.settings.noun
-    parts = joined(f"{count:,} {part}" for part, count in record.parts.items())
+    parts = joined(f"{count:,} {part.replace('fewshot', 'few-shot')}" for part, count in record.parts.items())
     yield paragraph(
-        "Every rating in this study is simulated: a seeded program made it, and no person or model." * report.simulated,
+        "This study is marked as simulated: draw no conclusion about real people or models from it." * report.simulated,
         f"The sample is split into {parts}." if parts else "The study has no split, so no item is held out.",
-        "The quarter is frozen, and its files match their hashes."
-        if report.frozen
-        else "The study is live: its figures can still change.",
+        "The quarter is frozen, and its hashes match." if report.frozen else "The study is live, and can change.",
     )
     if len(rows := record.sources):
         counts = {"Rows": rows["rows"]} | {n.capitalize(): rows[n] for n in ("stale", "failed") if rows[n].any()}

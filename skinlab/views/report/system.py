@@ -5,21 +5,23 @@ from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
+from markupsafe import Markup
 
+from skinlab.analysis.rate import CatalogueRate
 from skinlab.skincare.lint import RULES
 from skinlab.study.rubric import PASS
 from skinlab.study.spelling import counted, listed, shortened
 from skinlab.views import charts
-from skinlab.views.blocks import absent, badge, heading, out_of, paragraph, table
+from skinlab.views.blocks import absent, badge, bars, heading, paragraph, table
 from skinlab.views.gate import decision_words
-from skinlab.views.report import front
-from skinlab.views.report.section import section
-from skinlab.views.sentences import joined, kappa_text, named, percent, unit
-from skinlab.views.theme import BAD, DECISIONS, GOOD, INK, JUDGE, MUTED, UNSURE, Label, styled
+from skinlab.views.report import answers
+from skinlab.views.report.layout import section
+from skinlab.views.sentences import joined, kappa_text, named, percent
+from skinlab.views.theme import BAD, DECISIONS, INK, JUDGE, MUTED, UNSURE, Label, styled
 from skinlab.workflow.report import Report
-from skinlab.workflow.report.system import MOST_LISTED
+from skinlab.workflow.report.system import System
 
-SYSTEM = "the system"
+SYSTEM, MOST_LISTED = "the system", 8
 HELD_FOR = {
     "safety_finding": "A safety rule blocks it",
     "costly": "A costly mistake, known or possible",
@@ -40,9 +42,9 @@ def gate(report: Report) -> Iterator[Any]:
     if (result := report.system.gate) is None:
         yield absent("The study sets no checks. Add a [gate] section to study.toml.")
         return
-    against = f", with {joined(result.baselines)} as its baseline" * bool(result.baselines)
+    against = f", against {joined(f'“{run}”' for run in result.baselines)}" * bool(result.baselines)
     golden = counted(result.golden_items, report.settings.noun)
-    yield paragraph(f"Run {result.candidate} was checked on a golden set of {golden}{against}.")
+    yield paragraph(f"Run “{result.candidate}” was checked on a golden set of {golden}{against}.")
     used = [check for check in result.checks if check.decision != "not_set"]
     colours = [DECISIONS[check.decision].colour if check.shown else UNSURE for check in used]
     yield table(
@@ -67,8 +69,8 @@ def safety(report: Report) -> Iterator[Any]:
     """Costly mistakes, the rules' findings and the audit of routines."""
     if not (system := report.system):
         return
-    label, text = front.harm(report, system)
-    yield paragraph(badge(label), text)
+    label, lead, rest = answers.harm(report, system)
+    yield paragraph(badge(label) + ":", lead, rest)
     noun, costly = report.settings.noun, system.costly.cases
     if len(costly):
         yield heading("Costly mistakes that people found")
@@ -76,7 +78,7 @@ def safety(report: Report) -> Iterator[Any]:
             _cells(costly, noun) | {"The run gave": costly["given"], "People give": costly["truth"]}, most=MOST_LISTED
         )
     if rules := system.rules:
-        yield heading(f"The rules block {rules.blocked:,} of {counted(rules.products, noun)}")
+        yield heading(f"The hard rules block {counted(rules.blocked, noun)}, {rules.unsafe:,} for safety")
         rows, marks = rules.by_rule, {"block": Label("Blocks", BAD), "warn": Label("Warns", UNSURE)}
         yield table(
             {
@@ -84,10 +86,10 @@ def safety(report: Report) -> Iterator[Any]:
                 "Kind": rows["kind"],
                 "Effect": [badge(marks[severity]) for severity in rows["severity"]],
                 "Findings": rows["findings"],
-                f"{noun.capitalize()}s": rows["products"],
+                "On how many": rows["products"],
             }
         )
-        yield table(_cells(rules.first, noun) | {"Evidence for the first safety findings": rules.first["evidence"]})
+        yield table(_cells(rules.safety, noun) | {"Why it is unsafe": rules.safety["evidence"]}, most=MOST_LISTED)
         yield heading("Routines")
         if not (routines := system.routines):
             yield absent("Routines are made from published scores, which need a second run.")
@@ -95,7 +97,7 @@ def safety(report: Report) -> Iterator[Any]:
         gaps = "; ".join(f"{gap} ({count:,})" for gap, count in list(routines.gaps.items())[:3])
         yield paragraph(
             f"Of the {routines.routines:,} routines that customers can be given from the published scores, "
-            f"{routines.unsafe:,} break a blocking rule and {routines.with_gap:,} have a gap.",
+            f"{routines.unsafe or 'none'} break a blocking rule and {routines.with_gap or 'none'} have a gap.",
             f"The commonest gaps: {gaps}." * bool(gaps),
         )
 
@@ -105,7 +107,11 @@ def _sentence(text: str) -> str:
 
 
 def _cells(rows: pd.DataFrame, noun: str) -> dict[str, Any]:
-    return {noun.capitalize(): rows["item"].map(shortened), "Dimension": rows["dimension"].replace(PASS, "")}
+    titled = Markup("{} <small>{}</small>").format
+    return {
+        noun.capitalize(): map(titled, map(shortened, rows["item"]), rows["name"]),
+        "Dimension": rows["dimension"].replace(PASS, ""),
+    }
 
 
 @section("Did the anchors hold?", about=SYSTEM)
@@ -147,16 +153,14 @@ def reconciliation(report: Report) -> Iterator[Any]:
         f"Neither run has scored {counted(result.unscored, noun)}." * bool(result.unscored),
     )
     held = result.held_for
-    yield table({"Worst reason to wait": map(HELD_FOR.get, held), f"{noun.capitalize()}s": held.values()})
+    yield table({"Worst reason to wait": map(HELD_FOR.get, held), "Held back": bars(held.values())})
     if rows["disagree"].any():
         notes = [f"{row.disagree:,} of {row.applying:,}" for row in rows.itertuples()]
         drawn = rows.assign(label=rows["dimension"], value=rows["rate_applying"], colour=INK, note=notes)
         yield styled(
-            charts.intervals(
-                drawn, axis="Share on which the two runs differ", domain=(0, drawn["high"].max()), number=".0%"
-            ),
+            charts.intervals(drawn, axis="Share on which the two runs differ", domain=(0, 0.1), number=".0%"),
             f"The two runs differ {'most on ' + named(rows['dimension'][:1]) if len(rows) > 1 else 'on ' + notes[0]}",
-            "Where either run says that the dimension applies, with 95% intervals. A high share hints at a vague guide.",
+            "Where either says that the dimension applies, with 95% intervals. A high share hints at a vague guide.",
         )
 
 
@@ -165,12 +169,14 @@ def quality(report: Report) -> Iterator[Any]:
     """The acceptable rate, the people's verdicts on each dimension, and the causes of rejection."""
     if not (system := report.system):
         return
-    label, text = front.quality(report, system)
-    yield paragraph(badge(label), text)
-    rows, word = system.verdicts, "answer" if system.text else unit(report.settings)
+    label, lead, _ = answers.quality(report, system)
+    yield paragraph(badge(label) + ":", lead)
+    rows = system.verdicts
     if not system.rate or rows.empty:
         return
-    yield from _rate(report, word)
+    yield from _rate(report, system, system.rate)
+    if moves := joined((f"{n:,} {state.replace('_', ' ')}" for state, n in system.carried.items() if n), 7):
+        yield paragraph(f"Against run “{system.baseline}”, the labels at hand show: {moves}.")
     unknown = {
         "Not yet rated": rows["unrated"],
         "People split": rows["open"],
@@ -179,55 +185,49 @@ def quality(report: Report) -> Iterator[Any]:
     }
     if len(rows) > 1 or any(column.any() for column in unknown.values()):
         known = {"Dimension": rows["dimension"].replace(PASS, "The pass rule"), "Accepted": rows["passed"]}
-        yield table(known | {"Rejected": rows["failed"]} | {name: n for name, n in unknown.items() if n.any()})
+        yield table(known | {"Rejected": bars(rows["failed"])} | {name: n for name, n in unknown.items() if n.any()})
     if not (failed := rows["failed"].sum()):
         return
     yield heading("Causes of rejection")
     short = joined(f"{count:,} on {name}" for name, count in system.shortfalls.items() if count)
-    yield paragraph(f"Of the answers that fail, these fall short: {short}." * bool(short))
+    yield paragraph(f"Answers that fall short of the pass rule: {short}." * bool(short))
     if (causes := system.causes)["cause"].any():
         yield table(
             {
                 "Cause": [_sentence(cause.replace("_", " ")) or "None given" for cause in causes["cause"]],
                 "Stage to mend": causes["stage"],
-                "Rejections": out_of(causes["failures"], [failed] * len(causes)),
+                "Rejections": bars(causes["failures"]),
             }
         )
     else:
         yield paragraph(f"Nobody named a cause for the {counted(failed, 'rejection')}.", kind="absent")
 
 
-def _rate(report: Report, word: str) -> Iterator[Any]:
-    assert report.system and report.system.rate
-    rate, gated = report.system.rate, report.system.gate
-    if math.isnan(rate.corrected.value):
-        yield absent(f"The true rate is not known. {rate.corrected.note}")
+def _rate(report: Report, system: System, rate: CatalogueRate) -> Iterator[Any]:
+    word, alone = answers.output_unit(report, system), rate.people_alone
+    if math.isnan(alone.value):
+        yield absent(f"The rate over all {word}s is not known. {alone.note}")
         return
-    target = [gated["overall_rate"].threshold] if gated is not None else []
-    rows = [{"label": "People's sample alone", **rate.people_alone.columns("value", ""), "colour": MUTED}]
-    if rate.corrected != rate.people_alone:
-        rows.insert(0, {"label": "Best estimate", **rate.corrected.columns("value", ""), "colour": GOOD})
+    rows = [{"label": "From the people's sample", **alone.columns("value", ""), "colour": INK}]
+    if corrected := rate.corrected is not alone:
+        rows.append({"label": "The judge's, corrected", **rate.corrected.columns("value", ""), "colour": JUDGE})
     if rate.kappa:
-        rows.append({"label": "The judge's raw figure", "value": rate.judge_rate, "colour": JUDGE})
+        rows.append({"label": "The judge's, raw", "value": rate.judge_rate, "colour": MUTED})
     drawn = pd.DataFrame(rows).assign(note=lambda rows: rows["value"].map("{:.1%}".format))
+    target = [check.threshold] if (check := answers.check_of(system, "overall_rate")) and check.threshold >= 0 else []
     start = max(pd.Series([*drawn["low"], *drawn["value"], *target]).min() - 0.03, 0)
-    lines = [line for line in target if not math.isnan(line)]
-    if len(rows) > 1:
-        yield styled(
-            charts.intervals(drawn, axis="Share acceptable", lines=lines, domain=(start, 1), number=".0%"),
-            f"People would accept {'at least' if rate.unknown else 'about'} {percent(rate.corrected.value)} of all {word}s",
-            "With 95% intervals." + " Dashed: the target." * bool(lines),
-        )
-    raw = rate.kappa and (
-        f"The raw figure is what {rate.judge} ({kappa_text(rate.kappa)}) accepts on "
-        f"{counted(rate.judged, report.settings.noun)}; it holds the judge's own errors."
+    yield styled(
+        charts.intervals(drawn, axis="Share acceptable", lines=target, domain=(start, 1), number=".0%"),
+        f"People would accept about {percent(alone.value)} of all {word}s{' or more' * bool(rate.unknown)}",
+        "With 95% intervals." + " Dashed: the target." * bool(target),
     )
+    judged = counted(rate.judged, report.settings.noun)
     yield paragraph(
-        "The best estimate corrects the judge's verdicts by the people's on the test part." * (len(rows) > 2),
-        raw or "",
-        f"It counts {counted(rate.unknown, f'unsettled {word}')} as bad; were all good, the rate would be "
-        f"{rate.at_best:.1%}.".replace("It counts", "The estimate counts")
-        * bool(rate.unknown),
+        f"The raw figure is what {rate.judge} ({kappa_text(rate.kappa)}) accepts on {judged}, its own errors included."
+        if rate.kappa
+        else "",
+        "The corrected one takes those errors out, by the people's verdicts on the test part." * corrected,
+        f"Unsettled {word}s count as bad; were all good, the rate would be {rate.at_best:.1%}." * bool(rate.unknown),
         "Estimates are weighted back from the sample to the whole." * report.weighted,
         *rate.notes,
         kind="aside",

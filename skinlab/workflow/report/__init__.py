@@ -9,13 +9,14 @@ from skinlab.analysis.ceiling import Ceiling, SecondOpinion, ceiling, second_opi
 from skinlab.analysis.disagreements import cases, opinions
 from skinlab.analysis.drift import Drift, drift
 from skinlab.analysis.effort import spending
+from skinlab.analysis.pairing import same_judge
 from skinlab.analysis.panel import intraclass, rater_pairs
 from skinlab.study.folder import Study
 from skinlab.study.rubric import Settings
 from skinlab.study.spelling import shortened
 from skinlab.workflow.report.history import Record, earlier_quarters, quarter_of, record, trends
-from skinlab.workflow.report.system import System, system
-from skinlab.workflow.report.tasks import Task, tasks
+from skinlab.workflow.report.system import System, measure_system
+from skinlab.workflow.report.tasks import Task, open_tasks
 
 MOST_CASES = 6
 
@@ -48,7 +49,7 @@ class Report:
     ceiling: Ceiling
     pairs: pd.DataFrame
     icc: pd.DataFrame
-    second_opinion: SecondOpinion | None
+    second_opinions: dict[str, SecondOpinion]  # by judge
     drift: Drift | None
     trends: pd.DataFrame
     spending: pd.DataFrame
@@ -59,7 +60,7 @@ class Report:
 def report_figures(study: Study) -> Report:
     """Measure whatever the study allows. It reads only, and a frozen quarter gives the same figures for ever."""
     judge, people, earlier = study.judge(), ceiling(study), earlier_quarters(study)
-    run, current = system(study) if study.run() else None, calibration(study) if judge else None
+    run, current = measure_system(study) if study.run() else None, calibration(study) if judge else None
     # The sources of one judge share their figures, so each judge appears once, under its current or newest name.
     names = {study.sources[name].identity: name for name in [*study.names("judge"), *[judge] * bool(judge)]}
     return Report(
@@ -69,7 +70,7 @@ def report_figures(study: Study) -> Report:
         simulated=study.settings.simulated,
         items=len(study.items),
         weighted=study.split["stratum_size"].nunique() > 1,
-        tasks=tasks(study, run, current, people),
+        tasks=open_tasks(study, run, current, people),
         system=run,
         calibration=current,
         judges=[current if current and name == judge else calibration(study, name) for name in names.values()],
@@ -77,7 +78,7 @@ def report_figures(study: Study) -> Report:
         ceiling=people,
         pairs=rater_pairs(study, judge),
         icc=intraclass(study),
-        second_opinion=second_opinion(study) if judge and people.overall.judge.n else None,
+        second_opinions={name: second_opinion(study, name) for name in names.values() if people.raters},
         drift=drift(earlier[-1], study) if earlier else None,
         trends=trends([*earlier, study]),
         spending=spending(study),
@@ -91,8 +92,15 @@ def _worst(study: Study, judge: str) -> Worst:
     wrong = listable[listable["harm"] > 0]
     turns = wrong.assign(turn=wrong.groupby(["harm", "dimension"]).cumcount())
     chosen = turns.sort_values(["harm", "turn"], ascending=[False, True], kind="stable").head(MOST_CASES)
-    texts = study.items[list(study.settings.shown)].reindex(chosen["item"])
-    texts = texts.assign(answer=study.outputs(study.sources[judge].run).reindex(chosen["item"], fill_value="").array)
-    shown = [{name: shortened(text, 260) for name, text in row.items() if text} for row in texts.to_dict("records")]
+    names = same_judge(study, judge)
+    runs = [run for run in dict.fromkeys(study.sources[name].run for name in names) if run]
+    shown = []
+    for item, seen in chosen[["item", "seen"]].to_numpy():
+        texts = study.items.loc[item, list(study.settings.shown)].to_dict()
+        texts |= {f"answer of {run}": study.outputs(run).get(item, "") for run in runs if study.seen(run)[item] == seen}
+        shown.append({name: shortened(text, 300) for name, text in texts.items() if text})
+    said = opinions(study, chosen, *names, *runs)
+    said = said[(said["kind"] != "system") | (said["value"] == said["case"].map(chosen["reviewed"]))]
+    again = said["kind"].isin(["judge", "system"]) & said.duplicated(["case", "kind"])
     kept = ["item", "dimension", "part", "reviewed", "truth", "given", "harm"]
-    return Worst(len(listable), len(wrong), chosen[kept].assign(shown=shown), opinions(study, chosen, judge))
+    return Worst(len(listable), len(wrong), chosen[kept].assign(shown=shown), said[~again].reset_index(drop=True))

@@ -1,6 +1,7 @@
 """What a report says of earlier quarters and of its own sources. Nothing here depends on today's date."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -9,15 +10,17 @@ from skinlab.analysis.ceiling import diagnose
 from skinlab.analysis.panel import panel
 from skinlab.analysis.rate import catalogue_rate
 from skinlab.stats import Estimate
+from skinlab.study.adjudication import decisions
 from skinlab.study.folder import Study
+from skinlab.study.freezing import FREEZE
 from skinlab.study.guard import LOOK, READ
+from skinlab.study.guide import EDIT
 from skinlab.study.rubric import digest
 from skinlab.workflow.report.system import is_graded
 
-FREEZE = "freeze"
 MOST_QUARTERS = 3  # earlier ones in a trend
 EVENTS = {
-    "rubric": ("guide", "adjudication"),
+    "guides": (EDIT,),
     "waivers": ("waiver", "gate_waiver"),
     "test_part": (LOOK, READ, "move"),
     "freezes": (FREEZE,),
@@ -32,7 +35,8 @@ class Record:
     files: dict[str, str]
     parts: dict[str, int]
     sources: pd.DataFrame
-    events: dict[str, list[dict[str, object]]]
+    events: dict[str, list[dict[str, Any]]]
+    rulings: pd.DataFrame  # dimension, sentence, cases: the adjudications that hold, commonest first
 
 
 def quarter_of(study: Study) -> str:
@@ -63,7 +67,7 @@ def trends(quarters: list[Study]) -> pd.DataFrame:
         rows.append(
             {"quarter": quarter_of(study), "run": study.run(), "judge": judge}
             | {"permission": result.permission if result else ""}
-            | (catalogue_rate(study).corrected if is_graded(study) else unknown).columns("rate")
+            | (catalogue_rate(study).people_alone if is_graded(study) else unknown).columns("rate")
             | (result.overall.kappa if result else unknown).columns("kappa")
             | diagnose(panel(study, judge), study.settings.thresholds).people.columns("people")
         )
@@ -81,7 +85,7 @@ def record(study: Study) -> Record:
             | {"failed": int((ratings["status"] != "ok").sum())}
             | {"model": source.model_version or source.model, "fingerprint": source.fingerprint}
         )
-    plain = ("event", "when", "who", "why", "item", "dimension", "values", "meaning_changed", "version")
+    plain = ("event", "when", "who", "why", "item", "dimension", "meaning_changed", "version")
     kept = (*plain, "rule", "check", "until", "judge", "quarter", "to")
     events = {
         topic: [
@@ -92,4 +96,7 @@ def record(study: Study) -> Record:
         for topic, kinds in EVENTS.items()
     }
     parts = study.parts[study.parts != ""].value_counts().sort_index().to_dict()
-    return Record(digest(*files, *files.values()), files, parts, pd.DataFrame(rows), events)
+    rulings = decisions(study).groupby(["dimension", "sentence"]).size().sort_values(ascending=False, kind="stable")
+    return Record(
+        digest(*files, *files.values()), files, parts, pd.DataFrame(rows), events, rulings.reset_index(name="cases")
+    )

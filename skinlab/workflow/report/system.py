@@ -2,18 +2,21 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from skinlab.analysis.carry import carry
 from skinlab.analysis.failures import causes, shortfalls, verdicts
 from skinlab.analysis.gate import Gate
 from skinlab.analysis.golden import CELL, golden_cases
 from skinlab.analysis.rate import CatalogueRate, catalogue_rate
 from skinlab.analysis.reconciliation import HARMS, check_anchors, second_run
 from skinlab.study.folder import Study
+from skinlab.study.guide import edited_guides
+from skinlab.study.spelling import shortened
+from skinlab.study.splits import golden_set
 from skinlab.workflow.catalogue import audit_routines, lint_run
 from skinlab.workflow.gate import gate, reconcile
-
-MOST_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -29,16 +32,15 @@ class Costly:
 
 @dataclass(frozen=True)
 class Rules:
-    """What the study's rules find, counted in products. `by_rule` counts open findings, and `first` lists some."""
+    """What the study's rules find, counted in products. `by_rule` counts open findings."""
 
-    products: int
     blocked: int
     unsafe: int  # blocked by a safety rule
     doubtful: int  # only warned of by one
     unchecked: int
     waived: int  # findings
     by_rule: pd.DataFrame  # rule, severity, kind, findings, products
-    first: pd.DataFrame
+    safety: pd.DataFrame  # the findings behind `unsafe`
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ class System:
     publishing: Publishing | None
     rate: CatalogueRate | None
     verdicts: pd.DataFrame
+    baseline: str
+    carried: dict[str, int]  # cells still_right, fixed, newly_wrong and so on, against the baseline
     shortfalls: dict[str, int]
     causes: pd.DataFrame
 
@@ -87,7 +91,7 @@ def is_graded(study: Study) -> bool:
     return bool(study.run()) and (study.outputs(study.run()).empty or bool(study.settings.pass_rule))
 
 
-def system(study: Study) -> System:
+def measure_system(study: Study) -> System:
     """Measure the study's current run."""
     run = study.run()
     text, anchors, second = not study.outputs(run).empty, check_anchors(study, run).cells, second_run(study, run)
@@ -100,19 +104,29 @@ def system(study: Study) -> System:
         rules=_rules(study) if study.settings.rules else None,
         routines=_routines(study) if study.settings.rules and second else None,
         anchors={state: int((anchors["state"] == state).sum()) for state in ("held", "moved", "missing", "stale")},
-        anchors_off=pd.concat(
-            [off[off["costly"]], off[~off["costly"]].sort_values("state", key=_unmoved, kind="stable")]
-        ),
+        anchors_off=_with_names(study, off.iloc[np.lexsort((off["state"] != "moved", ~off["costly"]))]),
         publishing=_publishing(study) if second else None,
         rate=catalogue_rate(study) if is_graded(study) else None,
         verdicts=verdicts(study, run),
+        baseline=study.settings.current.baseline,
+        carried=_carried(study, run),
         shortfalls=shortfalls(study, run) if text else {},
         causes=causes(study, run),
     )
 
 
-def _unmoved(states: pd.Series) -> pd.Series:
-    return states != "moved"
+def _with_names(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `name`, the start of the first column that raters see."""
+    names = study.items.reindex(index=rows["item"], columns=[*study.settings.shown, ""][:1]).iloc[:, 0].fillna("")
+    return rows.assign(name=[shortened(str(name)) for name in names]).reset_index(drop=True)
+
+
+def _carried(study: Study, run: str) -> dict[str, int]:
+    baseline = study.settings.current.baseline
+    comparable = baseline not in ("", run) and study.outputs(baseline).empty == study.outputs(run).empty
+    if not (comparable and is_graded(study) and len(golden_set(study))) or edited_guides(study):
+        return {}
+    return carry(study, run, earlier=baseline).counts
 
 
 def _costly(study: Study, run: str, text: bool) -> Costly:
@@ -122,7 +136,7 @@ def _costly(study: Study, run: str, text: bool) -> Costly:
         at_risk=int((cases["at_risk"] | cases["may_cost"]).sum()),
         unsettled=int(cases["may_cost"].sum()),
         unseen=int((~study.items.index.isin(cases["item"])).sum()),
-        cases=cases.loc[cases["costly"], [*CELL, "given", "truth"]].reset_index(drop=True),
+        cases=_with_names(study, cases.loc[cases["costly"], [*CELL, "given", "truth"]]),
     )
 
 
@@ -132,14 +146,13 @@ def _rules(study: Study) -> Rules:
     unsafe = blocking["item"][blocking["kind"] == "safety"].nunique()
     by_rule = found.groupby(["rule", "severity", "kind"], sort=False, as_index=False)
     return Rules(
-        products=lint.products,
         blocked=blocking["item"].nunique(),
         unsafe=unsafe,
         doubtful=found["item"][found["kind"] == "safety"].nunique() - unsafe,
         unchecked=len(lint.unchecked),
         waived=len(lint.findings) - len(found),
         by_rule=by_rule.agg(findings=("item", "size"), products=("item", "nunique")),
-        first=blocking.loc[blocking["kind"] == "safety", ["rule", *CELL, "evidence"]].head(MOST_LISTED),
+        safety=_with_names(study, blocking.loc[blocking["kind"] == "safety", ["rule", *CELL, "evidence"]]),
     )
 
 

@@ -9,6 +9,7 @@ from skinlab.analysis.ceiling import Ceiling
 from skinlab.analysis.effort import hours
 from skinlab.analysis.golden import golden_cases
 from skinlab.study.folder import Study
+from skinlab.study.guide import edited_guides
 from skinlab.study.key import answer_key, standing
 from skinlab.workflow.report.system import System
 
@@ -31,9 +32,12 @@ class Task:
 Need = tuple[str, Iterable[str], int, int]
 
 
-def tasks(study: Study, system: System | None, judge: Calibration | None, ceiling: Ceiling) -> list[Task]:
-    """Most urgent first: the run, the labels, the rubric, and only then the judge."""
-    needs = [*_of_run(system), *_of_labels(study, system), *_of_panel(study, ceiling, judge), *_of_judge(study, judge)]
+def open_tasks(study: Study, system: System | None, judge: Calibration | None, ceiling: Ceiling) -> list[Task]:
+    """Most urgent first: the run, the rubric, the labels, and only then the judge."""
+    needs: list[Need] = [("answer_edit", edited, 0, 0)] if (edited := edited_guides(study)) else []
+    needs += [*_of_run(system), *_of_panel(study, ceiling, judge), *_of_labels(study, system), *_of_judge(study, judge)]
+    if ceiling.overall.diagnosis == "rubric_problem":  # a new guide would make the settled votes stale
+        needs = [need for need in needs if need[0] != "adjudicate"]
     return [
         Task(kind, tuple(names), items, people, hours(study, items * people)) for kind, names, items, people in needs
     ]
@@ -43,15 +47,15 @@ def _of_run(system: System | None) -> Iterator[Need]:
     if not system:
         return
     checks = system.gate.checks if system.gate is not None else []
-    if failed := [check.title for check in checks if check.decision == "fail"]:
+    if failed := [check.name for check in checks if check.decision == "fail"]:
         yield "mend_run", failed, 0, 0
     if held := system.publishing.held if system.publishing else system.rules.blocked if system.rules else 0:
         yield "review_held", (), held, 1
     unsettled = [check for check in checks if check.decision == "cannot_tell"]
-    growth = {c.title: c.needed / c.n - 1 for c in unsettled if c.needed and c.needed > c.n and not c.shown}
+    growth = {c.name: c.needed / c.n - 1 for c in unsettled if c.needed and c.needed > c.n and not c.shown}
     if system.gate is not None and growth:
         yield "more_cases", growth, math.ceil(system.gate.golden_items * max(growth.values())), 1
-    if others := [check.title for check in unsettled if check.title not in growth]:
+    if others := [check.name for check in unsettled if check.name not in growth]:
         yield "settle_checks", others, 0, 0
 
 
@@ -75,7 +79,7 @@ def _of_panel(study: Study, ceiling: Ceiling, judge: Calibration | None) -> Iter
     vague, people = rows["dimension"][rows["diagnosis"] == "rubric_problem"], min(len(ceiling.raters), PANEL_PEOPLE)
     if diagnosis == "rubric_problem" or len(vague):
         yield "mend_rubric", () if diagnosis == "rubric_problem" else vague, items, people
-    elif diagnosis == "no_panel" and items:
+    elif diagnosis == "no_panel" and study.names("human"):
         yield "second_person", (), items, 1
     elif diagnosis == "not_enough_data" and not (judge and judge.permission in GRANTS):
         yield "larger_panel", (), PANEL, people

@@ -10,10 +10,10 @@ from markupsafe import Markup
 from skinlab.analysis.calibration import Calibration
 from skinlab.study.spelling import counted, shortened
 from skinlab.views import charts, sentences
-from skinlab.views.blocks import NOTHING, absent, badge, heading, interval, paragraph, table
+from skinlab.views.blocks import NOTHING, absent, badge, heading, interval, out_of, paragraph, table
 from skinlab.views.display import calibration_table, ceiling_table, count_columns
-from skinlab.views.report.section import section
-from skinlab.views.sentences import ADVICE, joined, kappa_text, named, unit
+from skinlab.views.report.layout import section
+from skinlab.views.sentences import ADVICE, joined, kappa_text, unit
 from skinlab.views.theme import BAD, DIAGNOSES, NOT_MEASURED, PERMISSIONS, UNSURE, Label
 from skinlab.workflow.report import Report
 
@@ -30,18 +30,15 @@ def calibration(report: Report) -> Iterator[Any]:
         return
     settings, overall, word = report.settings, result.overall, unit(report.settings)
     if not overall.counts.n:
-        yield absent(sentences.said(sentences.finding(overall, word, result.judge), sentences.left_out(overall)))
+        yield absent(sentences.said(sentences.finding(overall, word), sentences.left_out(overall)))
         return
-    yield paragraph(sentences.finding(overall, word, f"The judge, {result.judge},"), sentences.left_out(overall))
-    yield paragraph(
-        sentences.held_out(result, settings) * (result.permission != "not_held_out"),
-        sentences.permission(result, settings),
-        ADVICE[result.permission],
-    )
+    yield paragraph(sentences.finding(overall, word, sentences.the_judge(result.judge)), sentences.left_out(overall))
     if costly := overall.counts.costly:
         yield paragraph(f"It {'let through' if result.reviews else 'made'} {counted(costly, 'costly mistake')}.")
+    why = (sentences.permission(result, settings), ADVICE[result.permission], sentences.where_not(result))
+    yield paragraph(badge(PERMISSIONS[result.permission]) + ":", *why)
     if result.pass_rule:
-        yield paragraph(sentences.finding(result.pass_rule, settings.noun, "Under the pass rule, it"))
+        yield paragraph(sentences.finding(result.pass_rule, "case", "Under the pass rule, it"))
     if result.implied_scores:
         who = f"Taking each review as the {word} that it implies, it"
         yield paragraph(sentences.finding(result.implied_scores, word, who))
@@ -58,16 +55,14 @@ def calibration(report: Report) -> Iterator[Any]:
 
 def _small_print(result: Calibration, report: Report) -> Iterator[str]:
     overall, several = result.overall, len(result.dimensions) > 1
+    yield sentences.held_out(result, report.settings) * (result.permission != "not_held_out")
     yield "Kappa is agreement beyond chance" + (", taken within each dimension." if several else ".")
     if not result.reviews and any(scale.ordered for scale in report.settings.dimensions.values()):
         yield "On an ordered scale it has quadratic weights: a near miss counts less than a far one."
     if several:
         yield f"All dimensions in one table, which can flatter a judge, give {kappa_text(result.pooled_kappa)}."
     if pd.notna(overall.lower):
-        yield (
-            f"The intervals shown are two-sided. The permission rests on one-sided 95% bounds, here {overall.lower:z.3f} "
-            f"and {overall.upper:z.3f}."
-        )
+        yield f"The permission rests on one-sided 95% bounds, here {overall.lower:z.3f} and {overall.upper:z.3f}."
     if several and result.dimensions["unattended"].any():
         yield "A dimension shares the judge's permission unless its own figures speak against it."
     if report.weighted:
@@ -80,27 +75,21 @@ def judges(report: Report) -> Iterator[Any]:
     if len(results := report.judges) < 2:
         return
     yield charts.judges_compared(results, report.settings.thresholds)
-    rows = pd.DataFrame([asdict(result.overall.counts) for result in results])
-    weak = [result.dimensions.query("permission == 'unreliable'")["dimension"] for result in results]
-    every = len(report.settings.dimensions)
+    rows, every = pd.DataFrame([asdict(result.overall.counts) for result in results]), len(report.settings.dimensions)
+    weak = [(result.dimensions["permission"] == "unreliable").sum() if every > 1 else None for result in results]
     yield table(
         {
             "Judge": [result.judge + " (current)" * (result is report.calibration) for result in results],
-            "Part": [result.part for result in results],
+            "Part": [result.part if report.record.parts else "" for result in results],
             **count_columns(rows),
             "Kappa": [interval(r.overall.kappa.value, r.overall.kappa.low, r.overall.kappa.high) for r in results],
-            **({"Failed": rows["failed"]} if rows["failed"].any() else {}),
-            "Unreliable on": [
-                named(names, every) if len(names) < 3 or len(names) == every else f"{len(names)} dimensions"
-                for names in weak
-            ]
-            if every > 1
-            else [""] * len(results),
+            **{name.capitalize(): rows[name] for name in ("failed", "stale") if rows[name].any()},
+            "Unreliable dimensions": out_of(weak, [every] * len(weak)),
             "Permission": [badge(PERMISSIONS[r.permission] if r.overall.counts.n else NOT_MEASURED) for r in results],
         }
     )
-    if len({(result.part, result.reviews) for result in results}) > 1:
-        yield paragraph("These judges were not all measured on the same items, or in the same way.", kind="aside")
+    if len({(result.part, result.reviews, result.overall.counts.n) for result in results}) > 1:
+        yield paragraph("These judges were not all measured on the same cases.", kind="aside")
 
 
 @section("Where does the judge go wrong?", about="the judge")
@@ -112,12 +101,12 @@ def disagreements(report: Report) -> Iterator[Any]:
     sealed = "Cases from the test part are never listed, so that nobody can tune the judge on them." * has_test
     if worst.cases.empty:
         lead = f"It agrees with the people on all {counted(worst.listable, word)} that may be listed."
-        yield paragraph(lead if worst.listable else "No case may be listed.", sealed)
+        yield paragraph(lead if worst.listable else "It shares no case with the people that may be listed.", sealed)
         return
     yield paragraph(
         f"It differs from the people on {worst.disagreements:,} of {counted(worst.listable, word)}"
         f"{' outside the test part' * has_test}. Here {'is' if len(worst.cases) == 1 else 'are'} "
-        f"{len(worst.cases)}, worst first and spread over the dimensions.",
+        f"{len(worst.cases)}, the most harmful first.",
         sealed,
     )
     if (worst.opinions["reason"] != "").any() or worst.cases["shown"].any():
@@ -125,11 +114,12 @@ def disagreements(report: Report) -> Iterator[Any]:
             _case(case, worst.opinions[worst.opinions["case"] == case.Index]) for case in worst.cases.itertuples()
         )
         return
-    people = worst.opinions[worst.opinions["kind"] != "judge"]
+    people = worst.opinions[worst.opinions["kind"] == "human"]
     yield table(
         {
             report.settings.noun.capitalize(): worst.cases["item"].map(shortened),
             "Dimension": worst.cases["dimension"],
+            "Under review": worst.cases["reviewed"],
             "The people": worst.cases["truth"],
             "The judge": worst.cases["given"],
             "Each person": [
@@ -179,24 +169,32 @@ def ceiling(report: Report) -> Iterator[Any]:
     yield paragraph(sentences.people_finding(result, unit(settings)), sentences.diagnosis(result, settings))
     yield charts.people_beside_judge(result, settings.thresholds)
     yield ceiling_table(result, report.icc)
-    yield paragraph(
-        "These are the people's own answers, before adjudication.",
-        "The judge is held against one person at a time, so its kappa here is usually lower than against their joint "
-        "answer." * bool(pd.notna(result.overall.judge.value)),
-        "Fleiss' kappa gives no credit for a near miss, and uses all of the panel's cells."
-        * (not result.dimensions["fleiss"].equals(result.dimensions["people"])),
-        "The ICC takes the scores as numbers." * bool(len(report.icc)),
-        kind="aside",
-    )
+    yield paragraph(*_about_the_panel(report), kind="aside")
     for key, rows in result.dimensions.groupby("diagnosis"):
         if key in ("rubric_problem", "judge_problem", "at_ceiling"):
             where = sentences.on_dimensions(rows["dimension"], len(result.dimensions))
             yield paragraph(badge(DIAGNOSES[str(key)]), f"{where}.", ADVICE[str(key)])
     yield charts.rater_pairs(report.pairs, settings.thresholds)
     yield paragraph(_stricter(report.pairs))
-    if report.second_opinion and report.calibration:
+    if (judge := report.calibration) and (opinions := report.second_opinions):
         yield heading("A second opinion: is the judge as good as one of these people?")
-        yield paragraph(sentences.second_opinion(report.second_opinion, report.calibration.permission))
+        yield paragraph(sentences.second_opinion(opinions[judge.judge], judge.permission))
+        lucky = [r.judge for r in report.judges if r.permission == "unreliable" and opinions[r.judge].judge.passed]
+        if others := joined(name for name in lucky if name != judge.judge):
+            yield paragraph(f"Of the other judges, these pass that test and are unreliable all the same: {others}.")
+
+
+def _about_the_panel(report: Report) -> Iterator[str]:
+    overall, rows = report.ceiling.overall, report.ceiling.dimensions
+    yield "These are the people's own answers, before adjudication."
+    if overall.people.n != overall.agreement.n:
+        yield f"The two kappas are on the {overall.people.n:,} cells that could be compared like for like."
+    if overall.judge.n:
+        yield "The judge is held against one person at a time, which is harder than matching their joint answer."
+    if not rows["fleiss"].equals(rows["people"]):
+        yield "Fleiss' kappa uses all of the panel's cells, and gives no credit for a near miss."
+    if len(report.icc):
+        yield f"The ICC takes the {'implied ' * report.ceiling.reviews}scores as numbers."
 
 
 def _stricter(pairs: pd.DataFrame) -> str:
