@@ -1,7 +1,7 @@
 """What every notebook shares: the study, the page's head, and safe ways to show text, tables and problems."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -35,7 +35,7 @@ def _loaded(path: Path, _files: object) -> Study:
 
 def html(template: str, /, **values: Any) -> mo.Html:
     """HTML with `{name}` filled in. A value stays text, unless it is a marimo element or `Markup`."""
-    return mo.Html(Markup(template).format(**{name: _markup(value) for name, value in values.items()}))
+    return mo.Html(str(Markup(template).format(**{name: _markup(value) for name, value in values.items()})))
 
 
 def prose(template: str, /, **values: Any) -> mo.Html:
@@ -123,3 +123,20 @@ def download(frame: pd.DataFrame | Callable[[], pd.DataFrame], filename: str, la
 def row(*controls: Any) -> mo.Html:
     """Controls or buttons side by side, wrapping when the page is narrow."""
     return mo.hstack(list(controls), justify="start", align="center", wrap=True, gap=1.25)
+
+
+def stack(*parts: Any) -> mo.Html:
+    """Parts one under another, without the empty ones. Plain text becomes a paragraph, and stays text."""
+    shown = [part for part in parts if part is not None and not (isinstance(part, str) and not part)]
+    return mo.vstack([_block(part) if isinstance(part, str) else part for part in shown], gap=0.9)
+
+
+def _block(text: str) -> mo.Html:
+    return mo.Html(str(text)) if isinstance(text, Markup) else html('<p class="lab-text">{text}</p>', text=text)
+
+
+def choice(label: str, options: Iterable[str] | dict[str, Any], first: Any = None) -> mo.ui.dropdown:
+    """A dropdown that starts at the value `first`, or else at the top. A dict maps what is shown to its value."""
+    named = options if isinstance(options, dict) else {option: option for option in options}
+    start = next((name for name, value in named.items() if value == first), next(iter(named)))
+    return mo.ui.dropdown(named, value=start, label=label)

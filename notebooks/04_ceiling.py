@@ -1,0 +1,155 @@
+"""Is it the judge, or the rubric?
+
+A judge cannot be shown to agree with the experts better than they agree with each other. Find that ceiling first, and
+you know which of the two needs the work.
+"""
+
+import marimo
+
+app = marimo.App(width="medium", app_title="Ceiling · skinlab", css_file="lab.css")
+
+with app.setup:
+    import marimo as mo
+
+    from skinlab.analysis.calibration import calibration
+    from skinlab.analysis.ceiling import ceiling, second_opinion
+    from skinlab.analysis.panel import intraclass, leanings, panel, rater_pairs
+    from skinlab.views import charts, sentences
+    from skinlab.views import notebook as nb
+    from skinlab.views.ceiling_page import remedies, strictness, unsure_dimensions
+    from skinlab.views.display import ceiling_table
+
+
+@app.cell
+def _():
+    study = nb.current_study()
+    nb.header(study, __file__)
+    return (study,)
+
+
+@app.cell
+def _(study):
+    nb.needs(
+        len(panel(study).cells),
+        "No two people have rated the same thing, so this study has no ceiling, and the cause of a low kappa is "
+        "unknown. Have a second person rate some of the same items, and add their labels:",
+        "skinlab import STUDY FILE --as labels --name PERSON",
+    )
+    people = ceiling(study, "")
+    judge = nb.choice("Judge", {name: name for name in study.names("judge")} | {"(none)": ""}, study.judge())
+    nb.stack(
+        mo.md("""
+        ## First, the people
+        Leave the judge out for a moment. Take two people who saw the same thing, before anyone settled their
+        differences, and ask how often they gave the same answer.
+        """),
+        nb.note(
+            sentences.said(
+                sentences.people_finding(people, sentences.unit(study.settings)),
+                sentences.diagnosis(people, study.settings),
+                sentences.where_people_differ(people),
+            )
+        ),
+        mo.md("""
+        ## Then the judge, on equal terms
+        Now put the judge in one person's chair. It is compared with single people, as they are with each other:
+        matching their *joint* answer is easier, and would flatter it. A better prompt can help only where the people
+        agree and the judge trails them.
+        """),
+        judge,
+    )
+    return judge, people
+
+
+@app.cell
+def _(judge, study):
+    result = ceiling(study, judge.value)
+    _overall = sentences.said(sentences.diagnosis(result, study.settings), sentences.ADVICE[result.overall.diagnosis])
+    nb.stack(
+        charts.people_beside_judge(result, study.settings.thresholds),
+        remedies(result) if len(study.dimensions) > 1 else "",
+        nb.note([nb.html("<b>Taken as a whole.</b> "), _overall]),
+        mo.accordion(
+            {
+                "Every figure, with the intraclass correlation": lambda: nb.stack(
+                    ceiling_table(result, intraclass(study))
+                )
+            },
+            lazy=True,
+        ),
+    )
+    return (result,)
+
+
+@app.cell
+def _(people, study):
+    dimension = nb.choice("Dimension", {charts.ALL: None} | {name: name for name in study.dimensions})
+    nb.stack(
+        nb.prose(
+            """
+            ## Who agrees with whom
+            An average over {n} people can hide one who reads the guide differently. If every low pair has the same
+            name in it, talk to that person. If all pairs are low, mend the guide.
+            """,
+            n=len(people.raters),
+        ),
+        dimension,
+    )
+    return (dimension,)
+
+
+@app.cell
+def _(dimension, judge, study):
+    charts.rater_pairs(rater_pairs(study, judge.value, dimension.value), study.settings.thresholds)
+    return
+
+
+@app.cell
+def _(judge, result, study):
+    _leanings = leanings(study, judge.value)
+    nb.stack(
+        mo.md("""
+        ## Who is stricter, and on what
+        Two people can rank everything alike and still draw the line in different places. That is the easiest
+        disagreement to cure: put an example from each side of the line in the guide.
+        """),
+        strictness(_leanings, reviews=result.reviews)
+        if len(_leanings)
+        else "These answers have no order, so nobody can be stricter than another.",
+    )
+    return
+
+
+@app.cell
+def _(people, study):
+    _unsure = unsure_dimensions(people)
+    nb.stack(
+        mo.md("""
+        ## Where the product should sound less sure
+        Where experts cannot agree, the product should not speak as if they did. Hedge what customers read on
+        those dimensions, and keep plain statements for the rest.
+        """),
+        nb.note(f"Soften the wording {sentences.on_dimensions(people.unsure, len(study.dimensions))}.", "warn")
+        if people.unsure
+        else nb.note("Nowhere: the people's estimate reaches the threshold wherever it could be measured.", "good"),
+        nb.download(_unsure, "unsure-dimensions.csv", "Download these dimensions") if people.unsure else "",
+    )
+    return
+
+
+@app.cell
+def _(judge, study):
+    mo.stop(not judge.value)
+    nb.stack(
+        mo.md("""
+        ## A second opinion
+        The alternative annotator test (Calderon, Reichart and Dror, 2025) leaves each person out in turn, and asks
+        whether the judge matches the others as well as that person does.
+        """),
+        sentences.second_opinion(second_opinion(study, judge.value), calibration(study, judge.value).permission),
+    )
+    return
+
+
+if __name__ == "__main__":
+    app.run()
