@@ -48,10 +48,11 @@ def gate(
     study: str | None, quarter: str | None, junit: Path | None, markdown: Path | None, as_json: bool, **runs: Any
 ) -> None:
     """May this change ship? Exits 0 for pass, 1 for fail and 3 for cannot tell."""
+    from skinlab.cli.golden import answered
     from skinlab.views.gate import gate_junit, gate_markdown, gate_text
     from skinlab.workflow.gate import gate
 
-    result = gate(opened(study, quarter), **runs)
+    result = gate(answered(study, quarter=quarter), **runs)
     for file, view in ((junit, gate_junit), (markdown, gate_markdown)):
         if file:
             _write(file, view(result).encode())
