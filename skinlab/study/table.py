@@ -21,7 +21,7 @@ MOST_BYTES = 1_000_000_000
 MOST_COLUMNS = 2_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ROWS_SEARCHED = 50
-_FORMULA = r"'*[=+\-@]"
+_FORMULA = r"[\s']*[=+\-@]"
 
 Rows = Sequence[Sequence[str]]
 
@@ -90,7 +90,7 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     def guarded(column: pd.Series) -> pd.Series:
         if not column.str.lstrip().str.startswith(tuple("'=+-@")).any():
             return column
-        risky = column.str.match(rf"\s*{_FORMULA}") & ~column.str.fullmatch(r"-[\d.]+(e-?\d+)?")
+        risky = column.str.match(_FORMULA) & ~column.str.fullmatch(r"-[\d.]+(e-?\d+)?")
         return column.mask(risky, "'" + column)
 
     headings = guarded(pd.Series(frame.columns, dtype="str")).tolist()
@@ -263,7 +263,7 @@ def _table(name: str, headings: list[str], cells: pd.DataFrame) -> Table:
     def plain(column: pd.Series) -> pd.Series:
         column = column.str.strip()
         quoted = column.str.startswith("'").any()
-        return column.str.replace(rf"^'\s*({_FORMULA})", r"\1", regex=True) if quoted else column
+        return column.str.replace(rf"^'({_FORMULA})", r"\1", regex=True).str.lstrip() if quoted else column
 
     _checked_width(name, len(headings))
     headings = [" ".join(heading.split()) for heading in plain(pd.Series(headings, dtype="str"))]
