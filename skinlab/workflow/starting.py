@@ -11,6 +11,7 @@ import tomlkit
 from skinlab.bundled import GOLDEN, STUDIES
 from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study
+from skinlab.study.guide import note_wording
 from skinlab.study.rubric import FORMAT, Dimension
 from skinlab.study.scales import scales
 from skinlab.study.shapes import DEFAULT_LAYOUT, TEXT, File, Layout, lengthen
@@ -88,6 +89,7 @@ def init(
 def _copy(bundled: Path, draft: Path, name: str, empty: bool) -> list[str]:
     if not empty:
         shutil.copytree(bundled, draft, copy_function=shutil.copyfile)
+        note_wording(Study.open(draft))
         return ["Its data are simulated. For the rubric alone, use --empty."]
     draft.mkdir()
     shutil.copyfile(bundled / "study.toml", draft / "study.toml")
