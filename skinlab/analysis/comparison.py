@@ -42,6 +42,11 @@ class Comparison:
     notes: list[str]
 
 
+def tuning_part(study: Study) -> str:
+    """Where a judge is worked on: dev, or all items if there is no split."""
+    return "all" if (study.parts == "").all() else "dev"
+
+
 def accept_everything(pairs: Pairs) -> Pairs:
     """The same cells, with no thought spent: accept, or the top of an ordered scale, or else the commonest value."""
     cells, always = pairs.compared, []
@@ -60,7 +65,7 @@ def compare_judges(
     if not (judge := study.judge(judge)):
         raise SkinlabError("The study has no judge. Run one with `skinlab judge`.")
     earlier = study.judge(earlier) if earlier not in (None, "", BASELINE) else BASELINE
-    part = part or ("dev" if (study.parts == "dev").any() else "all")
+    part = part or tuning_part(study)
     names = [name for name in (judge, earlier) if name != BASELINE]
     alone = len({study.sources[name].identity for name in names}) < len(names)
     whole = [paired(study, name, part, alone=alone) for name in names]
@@ -80,6 +85,8 @@ def compare_judges(
     notes = [f'"{name}" has no answer on over {limit:.0%} of the cells; the rest may flatter it.' for name in silent]
     if spent:
         notes.append("Test items whose verdicts were read before either judge was made are left out.")
+    if after.cells["weight"].round(6).nunique() > 1:
+        notes.append("Kappa is weighted back from the sample to all items; the counts are plain.")
     difference = draw_difference(after.tables(), before.tables()).estimate()
     better, worse = difference.low > 0 and judge not in silent, difference.high < 0 and earlier not in silent
     dimensions = [

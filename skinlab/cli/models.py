@@ -36,6 +36,7 @@ def job_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def _job(role: "Role", study: str, name: str, estimate: bool, as_json: bool, **options: Any) -> None:
     from skinlab.analysis.summary import summary
+    from skinlab.cli.golden import answered
     from skinlab.views import models as text
     from skinlab.workflow import asking, models
 
@@ -44,7 +45,7 @@ def _job(role: "Role", study: str, name: str, estimate: bool, as_json: bool, **o
             click.echo(text.forecast_text(ahead), err=True)
         return models.progress_bar(ahead)
 
-    own = opened(study)
+    own = opened(study) if estimate else answered(study)
     if estimate:
         ahead = asking.estimate_cost(own, role, name, **options)
         print_json(ahead) if as_json else click.echo(text.forecast_text(ahead))

@@ -23,6 +23,8 @@ def briefed(
 ) -> tuple[Brief, str]:
     """A role's brief, and the run that it is about: none for the scorer, or in a study without one."""
     settings = model_settings(study, role, changes)
+    if len(study.items) == 0:
+        raise SkinlabError("The study has no items. Add them with `skinlab import --as items`.")
     if provider and not changes.get("model") and settings.model.startswith("gemini"):
         raise SkinlabError('Name the model behind your provider, as in model="my-model": it is part of who rated.')
     if role == "scorer" and not study.outputs(study.run()).empty:
@@ -44,7 +46,7 @@ def planned(
 ) -> tuple[Job, str, int]:
     """The job, the part that it covers, and how many of that part's items the run has no answer for."""
     brief, run = briefed(study, role, run, provider, changes)
-    items, part = _chosen(study, run, part if role == "judge" else "all")
+    items, part = chosen_items(study, run, part if role == "judge" else "all")
     settings = brief.settings
     example_run = {"example_run": settings.example_run} if settings.example_run else {}
     source = Source(
@@ -62,11 +64,9 @@ def planned(
     return job, part, len(items) - len(job.items)
 
 
-def _chosen(study: Study, run: str, part: str | None) -> tuple[pd.Index, str]:
+def chosen_items(study: Study, run: str, part: str | None) -> tuple[pd.Index, str]:
     """The default is dev; without a split it is the items that people rated, never a whole catalogue unasked."""
     everything = study.items.index
-    if everything.empty:
-        raise SkinlabError("The study has no items. Add them with `skinlab import --as items`.")
     if part not in (None, "dev", "test", "all"):
         raise SkinlabError(f'There is no part "{part}". Give dev, test or all.')
     if part is None and (study.parts == "").all():

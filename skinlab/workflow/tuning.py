@@ -8,11 +8,12 @@ import tomlkit
 
 from skinlab.errors import SkinlabError
 from skinlab.llm.examples import worked_examples
+from skinlab.llm.questions import wanted_cells
 from skinlab.llm.settings import model_settings
 from skinlab.study.folder import Study
 from skinlab.study.guard import sealed_items
 from skinlab.study.splits import move
-from skinlab.workflow.asking import briefed
+from skinlab.workflow.asking import briefed, chosen_items
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,19 @@ def version_name(study: Study, draft: Draft) -> str:
     taken = {name.casefold() for name in study.sources}
     numbers = count(len({own.identity for own in sources}) + 1)
     return same[-1] if same else next(name for n in numbers if (name := f"judge-v{n}") not in taken)
+
+
+def other_versions(study: Study, judge: str) -> list[str]:
+    """The judges to compare one with: earlier versions, newest first, then later ones, then its own repeats."""
+    names, own = study.names("judge"), study.source(judge, "judge")
+    at = names.index(judge)
+    return sorted([*names[:at][::-1], *names[at + 1 :]], key=lambda name: study.sources[name].identity == own.identity)
+
+
+def sample_item(study: Study) -> str:
+    """An item that the judge would be run on, to show its prompt."""
+    items = chosen_items(study, study.run(), None)[0]
+    return str(next(iter(wanted_cells(study, items, study.run())["item"]), items[0]))
 
 
 def promote(study: Study, item: str, *, why: str = "to be an example for the judge") -> list[str]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 KEY = "secret-key-for-tests"
-SWITCHES = ("GOOGLE_", "GEMINI_", "GCE_", "CLOUDSDK_")
+SWITCHES = ("GOOGLE_", "GEMINI_", "GCE_", "CLOUDSDK_", "OPENAI_")
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
 
@@ -94,7 +94,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if (key := self.headers["x-goog-api-key"]) != KEY:
+        if self.path == "/v1/chat/completions":
+            text = json.dumps(answer(body["response_format"]["json_schema"]["schema"]))
+            usage = {"prompt_tokens": 1000, "completion_tokens": 100}
+            self.send({"choices": [{"message": {"content": text}}], "usage": usage, "model": "local-1"})
+        elif (key := self.headers["x-goog-api-key"]) != KEY:
             server.requests.append(body)
             self.send(refusal(400, "INVALID_ARGUMENT", f"API key not valid: {key}", [{"reason": "API_KEY_INVALID"}]))
         elif self.path.endswith(":batchGenerateContent"):
