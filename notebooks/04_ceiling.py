@@ -64,11 +64,15 @@ def _(study):
 @app.cell
 def _(judge, study):
     result = ceiling(study, judge.value)
-    _overall = sentences.said(sentences.diagnosis(result, study.settings), sentences.ADVICE[result.overall.diagnosis])
+    _overall = sentences.said(
+        f"Taken as a whole, the people reach {sentences.kappa_text(result.overall.people)}.",
+        sentences.diagnosis(result, study.settings),
+        sentences.ADVICE[result.overall.diagnosis],
+    )
     nb.stack(
         charts.people_beside_judge(result, study.settings.thresholds),
         remedies(result) if len(study.dimensions) > 1 else "",
-        nb.note([nb.html("<b>Taken as a whole.</b> "), _overall]),
+        nb.note(_overall),
         mo.accordion(
             {
                 "Every figure, with the intraclass correlation": lambda: nb.stack(
@@ -115,7 +119,7 @@ def _(judge, result, study):
         """),
         strictness(_leanings, reviews=result.reviews)
         if len(_leanings)
-        else "These answers have no order, so nobody can be stricter than another.",
+        else "These scales have no order, so nobody counts as stricter. If they have one, set ordered = true in study.toml.",
     )
     return
 
