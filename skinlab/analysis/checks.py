@@ -144,7 +144,8 @@ def costly_errors(cases: pd.DataFrame, budget: float) -> Check:
     effect = design_effect(groups.sum(), groups.size())
     upper, needed = exact_bound(worst * n / effect, n / effect), cases_to_show(worst, budget)
     said = f"{errors:,} in {counted(n, 'case')} at risk" + f", and {unsure:,} more that could be" * bool(unsure)
-    said += f": {best:.1%}" + f" to {worst:.1%}" * bool(worst > best) + WEIGHTED * bool(worst > harms[1].mean() + 1e-9)
+    weighted = not np.allclose([best, worst], [harm.mean() for harm in harms])
+    said += f": {best:.1%}" + f" to {worst:.1%}" * bool(worst > best) + WEIGHTED * weighted
     said += f", at most {upper:.2%}. The budget is {100 * budget:g}%."
     return _rate(
         "costly_errors",
