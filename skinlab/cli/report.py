@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from skinlab.bundled import REPORTS
 from skinlab.cli.shared import main, opened, optional_study
 from skinlab.errors import SkinlabError
 
@@ -29,11 +28,12 @@ def report(
     copy: Path | None,
 ) -> None:
     """Write report.html, report.ipynb and report.json. No model is called."""
-    from skinlab.views.rendering import render_report
+    from skinlab.views.rendering import TEMPLATE, render_report
 
     if copy:
-        with copy.open("xb") as file:
-            file.write((REPORTS / "report.ipynb").read_bytes())
+        if copy.exists():
+            raise SkinlabError(f"{copy} already exists. Give another name.")
+        copy.write_bytes(TEMPLATE.read_bytes())
         click.echo(f"Wrote {copy}. Add a section, then: skinlab report --template {copy}")
         return
     quarters = {quarter: Path(out)}

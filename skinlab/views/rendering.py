@@ -44,6 +44,8 @@ def render_report(
         raise SkinlabError("Give the study as an argument and its quarter with --quarter, not as parameters.")
     if (out / "report.ipynb").resolve() == template.resolve():
         raise SkinlabError(f"The report would overwrite its template, {template}. Give another --out.")
+    if out.is_file():
+        raise SkinlabError(f"{out} is a file. Give --out a folder, which will hold the report's three files.")
     notebook = _executed(template, parameters | {"study": str(study.path), "quarter": ""})
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     last = next((output for output in reversed(outputs) if FIGURES in output.get("metadata", {})), None)

@@ -15,6 +15,7 @@ from skinlab.study.rubric import Settings
 from skinlab.study.spelling import counted, shortened
 
 POOR_AGREEMENT = 0.4
+MOST_NAMED = 5
 ADVICE = {
     "gate": "It may check every change, on the dimensions where it may work alone.",
     "supervised": "It may work alone where safety is not at stake. A person reviews every safety verdict.",
@@ -30,7 +31,7 @@ ADVICE = {
 }
 
 
-def joined(names: Iterable[object], most: int = 5) -> str:
+def joined(names: Iterable[object], most: int = MOST_NAMED) -> str:
     """For example "a, b and c", or "a, b and 9 more"."""
     texts = [shortened(str(name)) for name in names]
     if len(texts) > most:
@@ -43,6 +44,8 @@ def named(dimensions: Iterable[str], every: int = 0) -> str:
     names = list(dimensions)
     if len(names) == every > 2:
         return f"all {every} dimensions"
+    if len(names) > MOST_NAMED:
+        return f"{len(names)}{f' of {every}' * bool(every)} dimensions"
     if any(name[:1].isdigit() for name in names):
         return f"dimension{'s' * (len(names) > 1)} {joined(names)}"
     return joined(name.replace("_", " ") for name in names)

@@ -46,7 +46,7 @@ def harm(report: Report, system: System) -> Answer:
         else f"People have settled no {word} that is at risk of a costly mistake." * costly.declared
     ]
     unchecked = {f"{counted(costly.unsettled, word)} that could yet prove costly": costly.unsettled}
-    rest = [f"The {noun}s concerned are held back from publishing." * bool(harms and system.publishing)]
+    rest = ["What is blocked or known to be costly is held back." * bool(harms and system.publishing)]
     if (check := check_of(system, "costly_errors")) and not len(costly.cases) and not math.isnan(check.bound):
         rest.append(f"A sample of this size leaves room for up to {check.bound:.1%}.")
     if rules:
@@ -80,7 +80,8 @@ def quality(report: Report, system: System) -> Answer:
     rate, unknown, check = system.rate.people_alone, tally.sum() - settled, check_of(system, "overall_rate")
     lead = f"People accept {tally['passed']:,} of {counted(tally.sum(), f'sampled {word}')}"
     lead += f", reject {tally['failed']:,} and have yet to settle {unknown:,}." if unknown else "."
-    rest = said(
+    lead = said(
+        lead,
         f"That puts the acceptable rate at {percent(rate.value)} ({percent(rate.low)} to {percent(rate.high)})"
         f"{', with the unsettled ones counted as bad' * bool(unknown)}." * (not math.isnan(rate.low)),
         f"The target is {percent(check.threshold)}." if check and not math.isnan(check.threshold) else "",
@@ -90,14 +91,14 @@ def quality(report: Report, system: System) -> Answer:
         names = {"pass": "Meets the target", "fail": "Below the target", "cannot_tell": "Cannot tell"}
         label = Label(names[check.decision], DECISIONS[check.decision].colour)
         label = label if check.shown else Label("Target met, not shown", UNSURE)
-    return Answer(label, said(lead, _change(report)), said(rest, "There is no earlier quarter." * (not report.drift)))
+    return Answer(label, lead, _change(report))
 
 
 def _change(report: Report) -> str:
     if not (drift := report.drift):
-        return ""
+        return "No earlier quarter is at hand to compare with."
     if not (gain := drift.system.estimate):
-        return f"They cannot be compared with those of {drift.earlier}."
+        return f"This run cannot be compared with that of {drift.earlier}."
     limits = f" ({100 * gain.low:+z.1f} to {100 * gain.high:+z.1f} points)" * (not math.isnan(gain.low))
     return {
         "changed": f"The {'gain' if gain.low > 0 else 'loss'} since {drift.earlier} is real{limits}.",
@@ -127,17 +128,13 @@ def experts(report: Report) -> Answer:
     """Where do the experts disagree?"""
     ceiling, overall = report.ceiling, report.ceiling.overall
     vague, label = (ceiling.dimensions["diagnosis"] == "rubric_problem").sum(), DIAGNOSES[overall.diagnosis]
-    if overall.diagnosis == "rubric_problem":
-        label = Label("Too much over all", label.colour)
-    elif vague:
+    if vague and overall.diagnosis != "rubric_problem":
         label = Label(f"On {counted(vague, 'dimension')}", UNSURE)
     elif overall.diagnosis in ("at_ceiling", "people_agree"):
         label = Label("They agree over all", label.colour)
     elif overall.diagnosis == "judge_problem":
         label = Label("No weak spot shown", UNKNOWN)
-    quiet = overall.diagnosis == "not_enough_data" and vague
-    return Answer(
-        label,
-        sentences.people_finding(ceiling, unit(report.settings)),
-        said(sentences.diagnosis(ceiling, report.settings) * (not quiet), sentences.where_people_differ(ceiling)),
-    )
+    why, where = sentences.diagnosis(ceiling, report.settings), sentences.where_people_differ(ceiling)
+    if overall.diagnosis == "not_enough_data" and vague:
+        why = ""
+    return Answer(label, sentences.people_finding(ceiling, unit(report.settings)), said(why, where))

@@ -25,13 +25,13 @@ CHECKS = {
     "regressions": "regressions",
     "latency": "speed",
     "cost": "cost",
-    "golden_set": "the test cases",
+    "golden_set": "the golden set",
 }
 TASKS = {
     "answer_edit": "Say whether the guide{on} changed its meaning when it was edited: if so, its labels are stale.",
     "mend_run": "Hold this run until what fails is mended or waived.",
     "review_held": "Review {items} that cannot be published yet, worst first.",
-    "more_cases": "Label about {more} to settle {checks}.",
+    "more_cases": "Accept the doubt on {checks}, or label about {more}.",
     "settle_checks": "Close the gaps that leave {checks} unsettled.",
     "label_changed": "Label what is new or changed on {items}.",
     "label_sample": "Have an expert label a sample of {items}.",
@@ -39,7 +39,7 @@ TASKS = {
     "mend_rubric": "Mend the guide{on}, then have {people} people rate {items} again.",
     "second_person": "Have a second person rate {items}, to learn how far people agree.",
     "larger_panel": "Have the same {people} people rate {more}, to firm up their agreement.",
-    "mend_judge": "Improve or replace the judge{on}; until then a person decides.",
+    "mend_judge": "Keep a person on the judge's verdicts{on} until it improves.",
     "run_judge": "Run the judge on the labelled cases where it has no usable answer.",
     "larger_test": "Label {more} for the test part, to settle the judge's permission.",
     "test_judge": "Measure the judge once on the test part.",
@@ -181,8 +181,8 @@ def first_page(report: Report) -> Section:
         rows=NOTHING.join(rows),
         notes=paragraph(
             "Not measured: whether a system's output is safe or good, as the study has no run." * (not system),
-            "Kappa is agreement beyond chance: 0 is guessing and 1 is perfect. Ranges are 95% intervals.",
-            f"Hours assume {report.settings.minutes_per_item:g} minutes for each {noun}." * bool(total),
+            "Kappa is agreement beyond chance: 0 is guessing, 1 is perfect. Ranges are 95% intervals.",
+            f"Hours assume {report.settings.minutes_per_item:g} minutes per {noun}." * bool(total),
             kind="aside",
         ),
     )

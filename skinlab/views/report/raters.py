@@ -106,7 +106,7 @@ def disagreements(report: Report) -> Iterator[Any]:
     yield paragraph(
         f"It differs from the people on {worst.disagreements:,} of {counted(worst.listable, word)}"
         f"{' outside the test part' * has_test}. Here {'is' if len(worst.cases) == 1 else 'are'} "
-        f"{len(worst.cases)}, the most harmful first.",
+        f"{len(worst.cases)}, worst first.",
         sealed,
     )
     if (worst.opinions["reason"] != "").any() or worst.cases["shown"].any():

@@ -28,7 +28,7 @@ MOST_EVENTS = 10
 def trends(report: Report) -> Iterator[Any]:
     """Drift, as four separate answers, and each quarter's headline figures."""
     if not (drift := report.drift):
-        yield absent("There is no earlier frozen quarter to compare with.")
+        yield absent("No earlier frozen quarter is at hand to compare with.")
         return
     shared = counted(drift.shared_items, f"unchanged {report.settings.noun}")
     yield paragraph(

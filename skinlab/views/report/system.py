@@ -21,7 +21,7 @@ from skinlab.views.theme import BAD, DECISIONS, INK, JUDGE, MUTED, UNSURE, Label
 from skinlab.workflow.report import Report
 from skinlab.workflow.report.system import System
 
-SYSTEM, MOST_LISTED = "the system", 8
+SYSTEM, MOST_LISTED = "the system", 12
 HELD_FOR = {
     "safety_finding": "A safety rule blocks it",
     "costly": "A costly mistake, known or possible",
@@ -86,7 +86,6 @@ def safety(report: Report) -> Iterator[Any]:
                 "Kind": rows["kind"],
                 "Effect": [badge(marks[severity]) for severity in rows["severity"]],
                 "Findings": rows["findings"],
-                "On how many": rows["products"],
             }
         )
         yield table(_cells(rules.safety, noun) | {"Why it is unsafe": rules.safety["evidence"]}, most=MOST_LISTED)

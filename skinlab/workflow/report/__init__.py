@@ -90,7 +90,7 @@ def report_figures(study: Study) -> Report:
 def _worst(study: Study, judge: str) -> Worst:
     listable = cases(study, judge)
     wrong = listable[listable["harm"] > 0]
-    turns = wrong.assign(turn=wrong.groupby(["harm", "dimension"]).cumcount())
+    turns = wrong.drop_duplicates("item").assign(turn=lambda rows: rows.groupby(["harm", "dimension"]).cumcount())
     chosen = turns.sort_values(["harm", "turn"], ascending=[False, True], kind="stable").head(MOST_CASES)
     names = same_judge(study, judge)
     runs = [run for run in dict.fromkeys(study.sources[name].run for name in names) if run]

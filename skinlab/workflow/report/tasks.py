@@ -35,7 +35,12 @@ Need = tuple[str, Iterable[str], int, int]
 def open_tasks(study: Study, system: System | None, judge: Calibration | None, ceiling: Ceiling) -> list[Task]:
     """Most urgent first: the run, the rubric, the labels, and only then the judge."""
     needs: list[Need] = [("answer_edit", edited, 0, 0)] if (edited := edited_guides(study)) else []
-    needs += [*_of_run(system), *_of_panel(study, ceiling, judge), *_of_labels(study, system), *_of_judge(study, judge)]
+    needs += [
+        *_of_run(study, system),
+        *_of_panel(study, ceiling, judge),
+        *_of_labels(study, system),
+        *_of_judge(study, judge),
+    ]
     if ceiling.overall.diagnosis == "rubric_problem":  # a new guide would make the settled votes stale
         needs = [need for need in needs if need[0] != "adjudicate"]
     return [
@@ -43,7 +48,7 @@ def open_tasks(study: Study, system: System | None, judge: Calibration | None, c
     ]
 
 
-def _of_run(system: System | None) -> Iterator[Need]:
+def _of_run(study: Study, system: System | None) -> Iterator[Need]:
     if not system:
         return
     checks = system.gate.checks if system.gate is not None else []
@@ -53,8 +58,9 @@ def _of_run(system: System | None) -> Iterator[Need]:
         yield "review_held", (), held, 1
     unsettled = [check for check in checks if check.decision == "cannot_tell"]
     growth = {c.name: c.needed / c.n - 1 for c in unsettled if c.needed and c.needed > c.n and not c.shown}
-    if system.gate is not None and growth:
-        yield "more_cases", growth, math.ceil(system.gate.golden_items * max(growth.values())), 1
+    if growth:
+        rated = max(standing(study, "human", system.run)["item"].nunique(), 1)
+        yield "more_cases", growth, math.ceil(rated * max(growth.values())), 1
     if others := [check.name for check in unsettled if check.name not in growth]:
         yield "settle_checks", others, 0, 0
 

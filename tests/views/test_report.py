@@ -1,0 +1,193 @@
+"""What the report says, in good quarters and bad, without a kernel."""
+
+import json
+import re
+import shutil
+
+import pandas as pd
+import pytest
+
+import skinlab as sl
+from skinlab.study.freezing import freeze
+from skinlab.study.guard import sealed_items
+from skinlab.study.ratings import Source
+from skinlab.views.figures import to_json
+from skinlab.views.theme import FAIR, GOOD
+
+SCALE = "[dimensions.quality]\nvalues = [1, 2, 3]\nordered = true\n"
+ANSWERS = [1, 2, 3] * 20
+
+
+def held_out(study, items):
+    study.save("split.csv", pd.DataFrame({"item": [f"i{at}" for at in range(items)], "part": "test"}))
+
+
+def tasks(study):
+    return {task.kind: task for task in sl.report_figures(study).tasks}
+
+
+def test_the_first_page_gives_the_figures_of_the_analyses(read, skincare_report):
+    study, front = sl.Study.open("skincare"), read(skincare_report, "first_page").text
+    tally, cases = sl.calibration(study).overall.counts, sl.outcomes(study, study.run())
+    assert f"caught {tally.caught} of {tally.bad} bad scores and wrongly flagged {tally.false_alarms} of" in front
+    assert f"People found {cases['costly'].sum()} costly mistakes" in front
+    assert re.search(r"Simulated data.*Do not ship.*hurt.*gain since 2026Q3 is real.*fine lines.*dullness", front)
+    assert len(front.split()) < 400
+
+
+def test_a_bad_quarter_reads_as_bad_and_knows_nothing_of_later_ones(read):
+    report = sl.report_figures(sl.Study.open("skincare", quarter="2026Q3"))
+    page = read(report, "first_page")
+    assert [badge.text for badge in page.select(".badge")][:3] == ["Risks found", "Below the target", "Unreliable"]
+    assert "anchors moved" in page.text
+    assert "2026Q4" not in to_json(report)
+
+
+def test_a_good_quarter_may_ship_and_says_what_is_not_shown(read):
+    assert read(sl.Study.open("invoices"), "first_page").h1.text == "Run “improved” may ship"
+    small = read(sl.Study.open("shopping"), "first_page").text
+    assert "may ship" in small
+    assert "too small to show" in small
+    assert "None found so far" in small
+
+
+def test_no_verdict_of_a_judge_on_a_sealed_item_is_listed(read, skincare_report):
+    sealed = set(sealed_items(sl.Study.open("skincare")))
+    figures = json.loads(to_json(skincare_report))
+    assert len(figures["worst"]["cases"]) == 6
+    about_judges = [figures[key] for key in ("worst", "calibration", "judges", "second_opinions", "drift", "record")]
+    page = read(skincare_report, "calibration", "judges", "disagreements", "ceiling", "provenance")
+    assert not sealed & set(re.findall(r"P\d{3}", json.dumps(about_judges) + str(page)))
+
+
+def test_a_case_of_text_shows_the_answer_that_was_rated_and_both_reasons():
+    study = sl.Study.open("shopping")
+    worst = sl.report_figures(study).worst
+    runs = set()
+    for case in worst.cases.itertuples():
+        [run] = [name.removeprefix("answer of ") for name in case.shown if name.startswith("answer of ")]
+        said = worst.opinions[worst.opinions["case"] == case.Index].set_index("kind")
+        for kind, source in {"judge": f"judge-on-{run}", "human": f"person-on-{run}"}.items():
+            stored = study.ratings(source).set_index(["item", "dimension"]).loc[case.item, case.dimension]
+            assert said.loc[kind, "reason"] == stored["reason"]
+        runs.add(run)
+    assert "v1" in runs
+
+
+def test_a_perfect_judge_without_a_test_part_earns_nothing(read, make_study, rate):
+    study = make_study(SCALE, 60)
+    rate(study, "ann", "human", ANSWERS)
+    rate(study, "model", "judge", ANSWERS)
+    page = read(study, charts=True)
+    assert page.h1.text == "The judge has earned no permission yet"
+    assert "not measured on held-out items" in page.text
+    assert not [badge for badge in page.select(".badge") if GOOD in badge["style"] or FAIR in badge["style"]]
+    assert tasks(study)["hold_out"].hours == 90 * 5 / 60
+    held_out(study, 60)
+    assert read(study, "first_page").h1.text == "The judge may gate changes"
+
+
+def test_failed_open_and_stale_cells_are_counted(read, make_study, rate):
+    study = make_study("[dimensions.colour]\nvalues = ['red', 'blue']\n", 60)
+    answers = ["red", "blue"] * 30
+    held_out(study, 60)
+    rate(study, "ann", "human", answers)
+    rate(study, "bob", "human", ["blue", "red", *answers[2:]])
+    rate(study, "model", "judge", [*answers[:50], *["error"] * 7, *answers[57:]])
+    items = study.items.copy()
+    items.loc[["i10", "i11", "i12"], "text"] = "rewritten"
+    study.save("items.csv", items)
+    front = read(study, "first_page").text
+    assert re.search("7 where the judge failed.*2 where the people are split; 3 stale", front)
+    assert "no usable answer on 7 of 57" in front
+    assert {"run_judge", "adjudicate"} <= set(tasks(study))
+
+
+def test_winning_the_annotator_test_is_not_taken_for_reliability(read, make_study, rate):
+    study = make_study("[dimensions.fine]\nvalues = ['yes', 'no']\n", 120)
+    for shift, person in enumerate(["ann", "bob", "cat"]):
+        rate(study, person, "human", ["no" if at % 12 in (shift, shift + 1) else "yes" for at in range(120)])
+    rate(study, "model", "judge", ["yes"] * 120)
+    page = read(study)
+    assert page.h1.text == "The judge cannot be trusted to work alone"
+    assert re.search("passes the alternative annotator test.*and passes too. Passing does not make it", page.text)
+    assert "mend the rubric before" in page.text
+
+
+SPARSE = {
+    "nothing": [],
+    "one person": [("ann", "human", ANSWERS)],
+    "two people": [("ann", "human", ANSWERS), ("bob", "human", ANSWERS)],
+    "a judge alone": [("model", "judge", ANSWERS)],
+    "a run alone": [("run", "system", ANSWERS)],
+    "one answer to everything": [
+        (name, kind, [3] * 60) for name, kind in zip("abcd", ["human", "human", "judge", "system"], strict=True)
+    ],
+    "one item": [(name, kind, [2]) for name, kind in zip("abcd", ["human", "human", "judge", "system"], strict=True)],
+    "only errors": [("ann", "human", ANSWERS), *((kind, kind, ["error"] * 60) for kind in ("judge", "system"))],
+    "no overlap": [
+        ("ann", "human", [1, 2]),
+        ("bob", "human", [1, 2]),
+        ("model", "judge", [None, None, 1]),
+        ("old", "judge", [None, None, 2]),
+    ],
+    "anchors alone": [("run", "system", ANSWERS), ("fixed", "anchor", [1, 1])],
+}
+
+
+@pytest.mark.parametrize("sources", SPARSE.values(), ids=SPARSE)
+def test_what_was_not_measured_says_so(read, make_study, rate, sources):
+    study = make_study(SCALE + "costly = [[1, 3]]\n[gate]\ntarget = 0.9\n", 60)
+    for source in sources:
+        rate(study, *source)
+    report = sl.report_figures(study)
+    page = read(report, charts=True)
+    assert "Not measured" in page.text
+    assert not re.search(r"\b(nan|inf|None\b(?! found| of))", page.get_text(" "))
+    assert "may work alone" not in read(report, "first_page").text
+    assert json.loads(to_json(report))["items"] == 60
+
+
+def test_a_study_without_items_has_a_report(read, make_study):
+    assert read(make_study(SCALE, 0)).h1.text == "No decision can be made yet"
+
+
+def test_text_without_a_pass_rule_is_not_graded(read, make_study, rate):
+    study = make_study(SCALE, 60)
+    study.save("outputs/run.csv", pd.DataFrame({"item": study.items.index, "text": "an answer"}))
+    study.add_ratings(Source(name="run", kind="system"), pd.DataFrame())
+    rate(study, "ann", "human", ANSWERS, run="run")
+    assert "no pass rule to grade it by" in read(study).text
+
+
+def test_a_frozen_quarter_keeps_its_figures_whatever_follows(read, make_study, rate, tmp_path, monkeypatch):
+    study = make_study(f'[current]\nquarter = "2026Q1"\n{SCALE}[gate]\nanchors = true\n', 60)
+    rate(study, "first", "system", ANSWERS)
+    rate(study, "ann", "human", ANSWERS)
+    rate(study, "fixed", "anchor", [1])
+    freeze(study, why="closed")
+    rate(study, "second", "system", [2] * 30 + ANSWERS[30:])
+    with study.editing() as settings:
+        settings["current"]["run"] = "second"
+    sl.waive_check(study, "anchors", "i0", why="agreed")
+    freeze(study, why="closed")
+    before = sl.report_figures(sl.Study.open(study.path, quarter="2026Q2"))
+    assert "The loss since 2026Q1 is real" in read(before, charts=True).text
+
+    rate(study, "model", "judge", ANSWERS)
+    with study.editing() as settings:
+        settings["current"]["quarter"] = "2025Q4"
+    freeze(study, why="filed late, under an earlier name", then="2026Q3")
+    monkeypatch.setattr("skinlab.analysis.waivers.now", lambda: "2099-01-01")
+    moved = shutil.copytree(study.path, tmp_path / "elsewhere")
+    assert to_json(sl.report_figures(sl.Study.open(moved, quarter="2026Q2"))) == to_json(before)
+
+
+def test_results_show_themselves_in_a_notebook():
+    study = sl.Study.open("invoices")
+    assert "The judge is not yet shown to be reliable" in sl.calibration(study)._repr_html_()
+    assert "72% of the time" in sl.ceiling(study)._repr_html_()
+    table = pd.DataFrame({"item": range(8), "<b>ann": [1, 2] * 4, "bob": [1, 2] * 4})
+    html = sl.agree(table)._repr_html_()
+    assert "&lt;b&gt;ann and bob" in html
+    assert "1.00" in html
