@@ -103,7 +103,7 @@ def _(changed, restore, study, version):
     mo.stop(not restore.value)
     with nb.explained():
         tuning.restore(study, version.value)
-    changed({"draft": f"The draft now has the model, instructions and examples of {version.value}."})
+    changed({"draft": f"The draft now has the instructions and examples of {version.value}."})
     return
 
 
@@ -147,7 +147,7 @@ def _(dimension, study):
     mo.stop(not dimension.value)
     _own = study.dimensions[dimension.value]
     question = mo.ui.text(_own.question, label="Question", full_width=True)
-    guide = mo.ui.array([mo.ui.text(_own.guide.get(value, ""), full_width=True) for value in _own.values])
+    guide = mo.ui.array([mo.ui.text_area(_own.guide.get(value, ""), rows=2, full_width=True) for value in _own.values])
     meaning = mo.ui.radio(
         {"No, it is only clearer": False, "Yes: all ratings on this dimension become stale": True},
         label="Did the meaning change? People read this guide too.",
@@ -179,14 +179,15 @@ def _(changed, dimension, draft, guide, meaning, question, reword, study):
 def _(part):
     # The button does not depend on the draft, so that a click straight after typing is not lost.
     run = mo.ui.run_button(label="Run on dev" if part == "dev" else "Run", kind="success", disabled=not has_key())
+    afresh = mo.ui.checkbox(label="Ask afresh, under a new name")
     mo.md("## 3. See the prompt and its cost, and run it")
-    return (run,)
+    return afresh, run
 
 
 @app.cell
-def _(draft, news, run, study):
+def _(afresh, draft, news, run, study):
     with nb.explained():
-        name = tuning.version_name(study, draft)
+        name = tuning.version_name(study, draft, afresh=afresh.value)
         _ahead = estimate_cost(study, "judge", name, **vars(draft))
         _prompt = prompt_for(study, tuning.sample_item(study), **vars(draft))
     _stored = "This draft is the stored version" if name in study.sources else "This draft will be stored as"
@@ -194,6 +195,7 @@ def _(draft, news, run, study):
         [
             mo.accordion({"The exact prompt, for one of the items": page.prompt_panel(_prompt)}),
             nb.row(run, nb.html("<span>{text}</span>", text=f"{_stored} {name}. {forecast_text(_ahead)}")),
+            afresh if afresh.value or name in study.sources else "",
             news.get("run", "") if has_key() else nb.note(f"{NO_KEY} Then start the lab again.", "lacks"),
         ]
     )

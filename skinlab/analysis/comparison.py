@@ -85,6 +85,8 @@ def compare_judges(
     notes = [f'"{name}" has no answer on over {limit:.0%} of the cells; the rest may flatter it.' for name in silent]
     if spent:
         notes.append("Test items whose verdicts were read before either judge was made are left out.")
+    if study.settings.pass_rule and not after.has_bad_class:
+        notes.append("Caught and false alarms count items, under the pass rule.")
     if after.cells["weight"].round(6).nunique() > 1:
         notes.append("Kappa is weighted back from the sample to all items; the counts are plain.")
     difference = draw_difference(after.tables(), before.tables()).estimate()
@@ -182,6 +184,8 @@ def repeatability(study: Study, source: str | None = None, *others: str) -> Repe
         [np.append(pairing.answers(rows, reviews=reviews), GAP)[positions(cells, rows)] for rows in frames]
     )
     twice = (panel >= 0).sum(axis=1) >= 2
+    if not twice.any():
+        raise SkinlabError(f'{listed(names)} answered nothing in common. Repeat "{source}" on the same run and items.')
     cells, panel = pairing.located(study, cells[twice], False), panel[twice]
     differ = ((panel >= 0) & (panel != panel.max(axis=1, keepdims=True))).any(axis=1)
     scales, on = pairing.scales_of(study, reviews=reviews), cells["on"].to_numpy()

@@ -79,7 +79,7 @@ def differences(brief: Brief, other: Source) -> str:
     """What sets this brief apart from the one that made another source, in words."""
     parts = other.details.get("parts") or {}
     changed = [name for name, own in brief.parts.items() if parts.get(name, own) != own]
-    return ", ".join(changed) or ("model" if other.model != brief.settings.model else "prompt or settings")
+    return ", ".join(changed) or "its model, prompt or settings"
 
 
 def _refuse_another(study: Study, source: Source, brief: Brief) -> None:

@@ -257,7 +257,7 @@ def _standing(study: Study, job: Job, identity: str) -> list[str]:
     """Whether a new source repeats an earlier one, or is a new measurement."""
     earlier = [study.sources[name] for name in study.names(job.source.kind) if study.sources[name].fingerprint]
     if same := [other for other in earlier if other.identity == identity]:
-        return [f'An independent repeat of "{same[0].name}": same fingerprint, same model version.']
+        return [f'It has the fingerprint and model version of "{same[0].name}", and was asked independently.']
     if not earlier:
         return []
     other = next((other for other in reversed(earlier) if other.fingerprint == job.source.fingerprint), earlier[-1])

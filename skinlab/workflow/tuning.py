@@ -60,17 +60,19 @@ def restore(study: Study, judge: str) -> None:
     if "instructions" not in source.details:
         raise SkinlabError(f'"{judge}" was not made by `skinlab judge`, so its instructions are not stored.')
     keys = ("instructions", "example_run", "temperature", "thinking", "max_output_tokens")
-    _set(study, model=source.model, examples=list(source.examples), **{key: source.details.get(key) for key in keys})
+    # A version that skinlab did not ask itself, such as a simulated one, names no model that can be called.
+    model = {"model": source.model} if "parts" in source.details else {}
+    _set(study, examples=list(source.examples), **model, **{key: source.details.get(key) for key in keys})
 
 
-def version_name(study: Study, draft: Draft) -> str:
-    """The stored version that this draft is, on the current run; or else a name for a new one."""
+def version_name(study: Study, draft: Draft, *, afresh: bool = False) -> str:
+    """The stored version that this draft is, on the current run; or else, or `afresh`, a name for a new one."""
     brief, run = briefed(study, "judge", None, None, vars(draft))
     sources = [study.sources[name] for name in study.names("judge")]
     same = [own.name for own in sources if (own.fingerprint, own.run) == (brief.fingerprint, run)]
     taken = {name.casefold() for name in study.sources}
     numbers = count(len({own.identity for own in sources}) + 1)
-    return same[-1] if same else next(name for n in numbers if (name := f"judge-v{n}") not in taken)
+    return same[-1] if same and not afresh else next(name for n in numbers if (name := f"judge-v{n}") not in taken)
 
 
 def other_versions(study: Study, judge: str) -> list[str]:

@@ -10,12 +10,14 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
 
 import skinlab as sl
 from skinlab.llm.gemini import Gemini
+from skinlab.workflow.models import progress_bar
 from tests.llm.server import KEY, PROXIES, SWITCHES, Server, answer
 
 DELAY, IN_FLIGHT, CALLS = 0.2, 32, 1600
@@ -55,9 +57,20 @@ def pace(study):
     gemini = Gemini(prompt.settings)
     with ThreadPoolExecutor(IN_FLIGHT) as pool:
         bare = seconds(lambda: list(pool.map(gemini, [prompt] * CALLS)))
+    calling = []
+
+    @contextmanager
+    def timed(ahead):
+        start = time.perf_counter()
+        with progress_bar(ahead) as bar:
+            yield bar
+        calling.append(time.perf_counter() - start)
+
+    whole = seconds(lambda: sl.score(study, "one", concurrency=IN_FLIGHT, progress=timed))
     timings = {
         "the SDK in a thread pool": bare,
-        "sl.score, with planning and saving": seconds(lambda: sl.score(study, "one", concurrency=IN_FLIGHT)),
+        "sl.score, first call to last reply": calling[0],
+        "sl.score, with planning and saving": whole,
         "skinlab score, from start to exit": command(study, "two", "--concurrency", str(IN_FLIGHT)),
     }
     print(f"{CALLS:,} calls of {DELAY} s, {IN_FLIGHT} in flight; the limit is {IN_FLIGHT / DELAY:.0f} a second")

@@ -33,6 +33,8 @@ def test_shopping_is_judged_on_its_text(server, command):
     assert server.asked(study.outputs(study.run()).iloc[0])
     assert study.settings.reference.strip() in server.requests[0]["systemInstruction"]["parts"][0]["text"]
     assert "Under the pass rule" in command("summary", "study", "new", "--export", "both.csv").output
+    assert "is text" in command("summary", "study", study.run()).output
+    assert "nothing in common" in command("repeatability", "study", "judge-on-v1").output
     assert set(read_table("both.csv").cells["item"]) == set(study.items.index.difference(sealed_items(study)))
 
 

@@ -32,4 +32,5 @@ def test_an_earlier_version_can_be_taken_up_again(labelled, server):
     tuning.restore(labelled, "judge-v1")
     assert tuning.saved_draft(labelled) == first
     assert tuning.version_name(labelled, first) == "judge-v1"
+    assert tuning.version_name(labelled, first, afresh=True) == "judge-v3"
     assert sl.judge(labelled, "judge-v1").cached == 4
