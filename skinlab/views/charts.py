@@ -120,6 +120,8 @@ def kappa_by_dimension(result: Calibration, ceiling: Ceiling | None = None, thre
             [rows, _estimates(_with_overall(ceiling), "people").assign(beside=True, colour=MUTED, note="")]
         )
         read += " Diamonds: one person against another, which is a harder test than matching their joint answer."
+    if result.overall.applies:
+        read += " Cells where either says “does not apply” are not drawn; they have a kappa that also decides."
     weak = own["dimension"][own["permission"] == "unreliable"]
     above = int((own["kappa"] >= thresholds.supervised).sum())
     if not own["kappa"].notna().any():
@@ -157,7 +159,7 @@ def people_beside_judge(ceiling: Ceiling, thresholds: Thresholds = USUAL) -> Any
         finding = f"over all: {DIAGNOSES[ceiling.overall.diagnosis].name.lower()}"
     if own["people"].isna().all():
         finding = "the people's own agreement could not be measured"
-    finding = finding or "these data show neither a rubric problem nor a judge problem"
+    finding = finding or "these data cannot tell whether the rubric or a judge needs work"
     return styled(intervals(pd.concat(drawn), lines=[thresholds.ceiling]), finding[0].upper() + finding[1:], read)
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from skinlab.analysis.calibration import Calibration
     from skinlab.analysis.ceiling import Ceiling
     from skinlab.workflow.agreeing import Agreement
+    from skinlab.workflow.report import Report
 
 STATISTICS = {
     "cohen": "Cohen's kappa",
@@ -31,7 +32,7 @@ def count_columns(rows: pd.DataFrame) -> dict[str, object]:
         "Bad ones caught": out_of(rows["caught"], rows["bad"]),
         "False alarms": out_of(rows["false_alarms"], rows["good"]),
         "Same answer": out_of(rows["exact"].mask(reviews), rows["n"]),
-        "Within one": rows["within_one"],
+        "Within one": out_of(rows["within_one"], rows["n"]),
     }
 
 
@@ -99,21 +100,34 @@ def ceiling_html(result: "Ceiling") -> str:
 
 
 def agreement_html(result: "Agreement") -> str:
-    """A row for each set of raters and dimension, and a column for each coefficient."""
+    """The whole panel's coefficients, then each pair's."""
     rows, ratings = result.table, result.ratings
     rows = rows.assign(
         Dimension=rows["dimension"].fillna("All" * (len(result.scales) > 1)),
         Raters=[sentences.joined(raters, 4) for raters in rows["raters"]],
         shown=pd.Series(intervals(rows, "value", ""), index=rows.index, dtype=object),
     )
+    of_panel = rows["statistic"].isin(["fleiss", "alpha"])
+    return page(
+        heading(f"{counted(len(ratings), 'rating')} of {counted(ratings['item'].nunique(), 'item')}"),
+        _coefficients(rows[of_panel]),
+        _coefficients(rows[~of_panel]),
+        paragraph("Intervals are 95%.", *result.notes, *rows["note"][rows["value"].isna()].unique(), kind="aside"),
+        with_style=True,
+    )
+
+
+def _coefficients(rows: pd.DataFrame) -> Markup:
     lines = [
         {"Dimension": dimension, "Raters": raters, "Cells": own["n"].max()}
         | dict(zip(own["statistic"].map(STATISTICS), own["shown"], strict=True))
         for (dimension, raters), own in rows.groupby(["Dimension", "Raters"], sort=False)
     ]
-    return page(
-        heading(f"{counted(len(ratings), 'rating')} of {counted(ratings['item'].nunique(), 'item')}"),
-        table(pd.DataFrame(lines, dtype=object), most=60),
-        paragraph("Intervals are 95%.", *result.notes, *rows["note"][rows["value"].isna()].unique(), kind="aside"),
-        with_style=True,
-    )
+    return table(pd.DataFrame(lines, dtype=object), most=40)
+
+
+def report_html(result: "Report") -> str:
+    """The first page."""
+    from skinlab.views.report import first_page
+
+    return page(*first_page(result).blocks)

@@ -18,7 +18,7 @@ POOR_AGREEMENT = 0.4
 MOST_NAMED = 5
 ADVICE = {
     "gate": "It may check every change, on the dimensions where it may work alone.",
-    "supervised": "It may work alone where safety is not at stake. A person reviews every safety verdict.",
+    "supervised": "It may work alone, except on safety and on any dimension where it falls short.",
     "not_shown": "Keep a person on its verdicts until a larger test settles it.",
     "not_held_out": "Keep a person on its verdicts, and measure it on a test part that it was not tuned on.",
     "unreliable": "Do not let it decide alone.",
@@ -66,8 +66,8 @@ def percent(share: float) -> str:
 
 
 def hours_text(hours: float) -> str:
-    """Hours as roughly as they are known."""
-    return "under 1 hour" if hours < 0.75 else counted(round(hours), "hour")
+    """Whole hours, rounded up."""
+    return counted(math.ceil(hours), "hour")
 
 
 def the_judge(name: str) -> str:
@@ -105,10 +105,11 @@ def finding(figures: Figures, unit: str = "score", who: str = "The judge") -> st
     exact = f"{who} matched the people on {tally.exact:,} of {counted(tally.n, unit)}"
     if tally.too_high or tally.too_low:
         exact += f", and was too high on {tally.too_high:,} and too low on {tally.too_low:,}"
-    if tally.too_high is not None and (rest := tally.n - tally.exact - tally.too_high - (tally.too_low or 0)):
-        exact += f"; on {rest:,} they differ on whether the dimension applies"
-    applies = f" On whether it applies at all: {kappa_text(figures.applies)}." if figures.applies else ""
-    return f"{exact} ({kappa}).{applies}"
+    if not figures.applies:
+        return f"{exact} ({kappa})."
+    rest = tally.n - tally.exact - (tally.too_high or 0) - (tally.too_low or 0)
+    asked = f"On {rest:,} they differ over" if tally.too_high is not None else "They were also compared on"
+    return f"{exact} ({kappa}). {asked} whether the dimension applies at all ({kappa_text(figures.applies)})."
 
 
 def left_out(figures: Figures) -> str:
@@ -159,12 +160,12 @@ def permission(result: Calibration, settings: Settings) -> str:
         return f"It gave no usable answer on {tally.failed:,} of {tally.calls:,}, and at most {most} may fail."
     if math.isnan(overall.lower):
         return overall.kappa.note
-    side = "short of" if overall.looks_like == "unreliable" else "good enough for"
+    side = "miss" if overall.looks_like == "unreliable" else "reach"
     more = (
         f"About {counted(overall.more_items, f'more {settings.noun}')} would settle it." if overall.more_items else ""
     )
     return said(
-        f"Its kappa looks {side} the {limits.supervised:.2f} that is needed, but "
+        f"Its kappa seems to {side} the {limits.supervised:.2f} that is needed, but "
         f"{counted(tally.items, f'held-out {settings.noun}')} cannot show it.",
         more or "These figures cannot say how many would.",
     )
@@ -235,10 +236,11 @@ def diagnosis(result: Ceiling, settings: Settings) -> str:
     unsure = "the people agree well enough" if math.isnan(overall.judge.value) else "the rubric or the judge needs work"
     return {
         "no_panel": "",
-        "rubric_problem": f"That is below the {needed:.2f} that a usable rubric needs.{poor}",
+        "rubric_problem": f"That kappa is below the {needed:.2f} that a usable rubric needs.{poor}",
         "judge_problem": f"The judge agrees less {own} than {theirs}.",
-        "at_ceiling": f"The judge agrees about as well {own} as {theirs}, or better.",
-        "people_agree": f"That clears the {needed:.2f} that a usable rubric needs.",
+        "at_ceiling": f"The judge agrees about as well {own} as {theirs}, or better."
+        + " That leaves out whether a dimension applies at all." * bool(overall.applies),
+        "people_agree": f"That kappa clears the {needed:.2f} that a usable rubric needs.",
         "not_enough_data": f"These data cannot tell whether {unsure}.{leans.get(overall.leans, '')}",
     }[overall.diagnosis]
 

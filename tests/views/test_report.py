@@ -114,6 +114,17 @@ def test_winning_the_annotator_test_is_not_taken_for_reliability(read, make_stud
     assert "mend the rubric before" in page.text
 
 
+def test_a_judge_that_cannot_tell_what_applies_is_not_told_to_stop_tuning(read, make_study, rate):
+    study = make_study("[dimensions.level]\nvalues = [0, 1, 2, 3]\nordered = true\nnot_applicable = 0\n", 200)
+    for person in ("ann", "bob"):
+        rate(study, person, "human", [0, 1, 2, 3] * 50)
+    rate(study, "model", "judge", [2, 1, 2, 3] * 50)
+    page = read(study)
+    assert page.h1.text == "The judge cannot be trusted to work alone"
+    assert "On 50 they differ over whether the dimension applies" in page.text
+    assert "Stop tuning" not in page.text
+
+
 SPARSE = {
     "nothing": [],
     "one person": [("ann", "human", ANSWERS)],
@@ -187,6 +198,7 @@ def test_results_show_themselves_in_a_notebook():
     study = sl.Study.open("invoices")
     assert "The judge is not yet shown to be reliable" in sl.calibration(study)._repr_html_()
     assert "72% of the time" in sl.ceiling(study)._repr_html_()
+    assert "may ship" in sl.report_figures(study)._repr_html_()
     table = pd.DataFrame({"item": range(8), "<b>ann": [1, 2] * 4, "bob": [1, 2] * 4})
     html = sl.agree(table)._repr_html_()
     assert "&lt;b&gt;ann and bob" in html

@@ -48,7 +48,7 @@ def harm(report: Report, system: System) -> Answer:
     unchecked = {f"{counted(costly.unsettled, word)} that could yet prove costly": costly.unsettled}
     rest = ["What is blocked or known to be costly is held back." * bool(harms and system.publishing)]
     if (check := check_of(system, "costly_errors")) and not len(costly.cases) and not math.isnan(check.bound):
-        rest.append(f"A sample of this size leaves room for up to {check.bound:.1%}.")
+        rest.append(f"A sample of this size leaves room for a rate of up to {check.bound:.1%}.")
     if rules:
         found.append(f"The safety rules block {rules.unsafe or 'none'} of {counted(report.items, noun)}")
         found[-1] += f" and warn of {rules.doubtful:,}." if rules.doubtful else "."

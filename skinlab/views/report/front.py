@@ -1,5 +1,6 @@
 """The report's first page: the decision, the answers, and what has to be decided."""
 
+import math
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -164,13 +165,16 @@ def first_page(report: Report) -> Section:
         )
         for ask, (label, lead, rest) in asked.items()
     ]
-    total, unknown = sum(task.hours for task in report.tasks), any(t.people and not t.hours for t in report.tasks)
-    time = Label(f"Experts: {'over ' * unknown * (total >= 1)}{hours_text(total)}", UNKNOWN)
+    total, unknown = (
+        sum(math.ceil(task.hours) for task in report.tasks),
+        any(t.people and not t.hours for t in report.tasks),
+    )
+    time = Label(f"Experts: {hours_text(total)}{' or more' * unknown}", UNKNOWN)
     todo = Markup("<ol>{}</ol>").format(NOTHING.join(_task(task, noun) for task in report.tasks))
     todo = todo if report.tasks else paragraph("These figures call for no further work.")
     rows.append(row.format("What has to be decided?", badge(time) if total else "", todo))
     front = Markup(
-        '<div class="front {kind}"><div class="masthead"><span><b>{study}</b> · {about}</span>{mark}</div>'
+        '<div class="front {kind}"><div class="masthead"><span><b>{study}</b> · {about}</span> {mark}</div>'
         '<div class="decision" style="border-color:{colour}"><h1>{headline}</h1><p>{why}</p></div>{rows}{notes}</div>'
     ).format(
         **decision(report)._asdict(),

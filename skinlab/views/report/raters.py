@@ -32,9 +32,12 @@ def calibration(report: Report) -> Iterator[Any]:
     if not overall.counts.n:
         yield absent(sentences.said(sentences.finding(overall, word), sentences.left_out(overall)))
         return
-    yield paragraph(sentences.finding(overall, word, sentences.the_judge(result.judge)), sentences.left_out(overall))
-    if costly := overall.counts.costly:
-        yield paragraph(f"It {'let through' if result.reviews else 'made'} {counted(costly, 'costly mistake')}.")
+    costly = f"It {'let through' if result.reviews else 'made'} {counted(overall.counts.costly, 'costly mistake')}."
+    yield paragraph(
+        sentences.finding(overall, word, sentences.the_judge(result.judge)),
+        costly * bool(overall.counts.costly),
+        sentences.left_out(overall),
+    )
     why = (sentences.permission(result, settings), ADVICE[result.permission], sentences.where_not(result))
     yield paragraph(badge(PERMISSIONS[result.permission]) + ":", *why)
     if result.pass_rule:
@@ -105,8 +108,8 @@ def disagreements(report: Report) -> Iterator[Any]:
         return
     yield paragraph(
         f"It differs from the people on {worst.disagreements:,} of {counted(worst.listable, word)}"
-        f"{' outside the test part' * has_test}. Here {'is' if len(worst.cases) == 1 else 'are'} "
-        f"{len(worst.cases)}, worst first.",
+        f"{' outside the test part' * has_test}.",
+        "These are some of the worst." * (len(worst.cases) < worst.disagreements),
         sealed,
     )
     if (worst.opinions["reason"] != "").any() or worst.cases["shown"].any():
@@ -170,7 +173,9 @@ def ceiling(report: Report) -> Iterator[Any]:
     yield charts.people_beside_judge(result, settings.thresholds)
     yield ceiling_table(result, report.icc)
     yield paragraph(*_about_the_panel(report), kind="aside")
-    for key, rows in result.dimensions.groupby("diagnosis"):
+    # A judge can match the people's levels and still be unreliable, so that "stop tuning" would mislead.
+    weak = (report.calibration.dimensions["permission"] == "unreliable") if report.calibration else False
+    for key, rows in result.dimensions[~((result.dimensions["diagnosis"] == "at_ceiling") & weak)].groupby("diagnosis"):
         if key in ("rubric_problem", "judge_problem", "at_ceiling"):
             where = sentences.on_dimensions(rows["dimension"], len(result.dimensions))
             yield paragraph(badge(DIAGNOSES[str(key)]), f"{where}.", ADVICE[str(key)])
@@ -202,6 +207,9 @@ def _stricter(pairs: pd.DataFrame) -> str:
     if shown.empty:
         return "Nobody is shown to be stricter than another." * bool(pairs["lean_low"].notna().any())
     milder = shown["second"].where(shown["stricter"] == shown["first"], shown["first"])
-    lines = sorted(milder.groupby(shown["stricter"]).agg(list).items(), key=lambda line: -len(line[1]))
-    listed = "; ".join(f"{strict} is stricter than {joined(others)}" for strict, others in lines[:4])
-    return f"Who marks harder: {listed}" + (f"; and {len(lines) - 4} more lean this way." if len(lines) > 4 else ".")
+    if len(shown) <= 3:
+        return f"Who marks harder: {'; '.join(shown['stricter'] + ' is stricter than ' + milder)}."
+    return (
+        f"In {len(shown):,} of {len(pairs):,} pairs, one side is shown to mark harder. Most often that is "
+        f"{joined(shown['stricter'].mode())}, and the milder side is most often {joined(milder.mode())}."
+    )

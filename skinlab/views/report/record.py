@@ -127,7 +127,7 @@ def cost(report: Report) -> Iterator[Any]:
                 "Tokens": rows["tokens"],
                 "95th percentile, ms": rows["slow_ms"].round(),
                 "US$": rows["cost"].round(2),
-                "Hours": rows["hours"].round(),
+                "Hours": rows["hours"],
             }
         )
 

@@ -22,6 +22,15 @@ from skinlab.workflow.report import Report
 from skinlab.workflow.report.system import System
 
 SYSTEM, MOST_LISTED = "the system", 12
+CARRIED = {
+    "still_right": "still right",
+    "fixed": "fixed",
+    "right": "right where it had no verdict",
+    "still_wrong": "still wrong",
+    "newly_wrong": "newly wrong",
+    "wrong": "wrong where it had no verdict",
+    "unknown": "not yet known",
+}
 HELD_FOR = {
     "safety_finding": "A safety rule blocks it",
     "costly": "A costly mistake, known or possible",
@@ -49,7 +58,7 @@ def gate(report: Report) -> Iterator[Any]:
     colours = [DECISIONS[check.decision].colour if check.shown else UNSURE for check in used]
     yield table(
         {
-            "Check": [check.title for check in used],
+            "Check": [check.title.replace("Lint", "Hard rules") for check in used],
             "Result": map(badge, map(Label, (decision_words(check).capitalize() for check in used), colours)),
             "Finding": [paragraph(c.summary) + paragraph(listed(c.items, 8), kind="aside") for c in used],
         }
@@ -174,7 +183,7 @@ def quality(report: Report) -> Iterator[Any]:
     if not system.rate or rows.empty:
         return
     yield from _rate(report, system, system.rate)
-    if moves := joined((f"{n:,} {state.replace('_', ' ')}" for state, n in system.carried.items() if n), 7):
+    if moves := joined((f"{n:,} {CARRIED[state]}" for state, n in system.carried.items() if n), 7):
         yield paragraph(f"Against run “{system.baseline}”, the labels at hand show: {moves}.")
     unknown = {
         "Not yet rated": rows["unrated"],
@@ -222,7 +231,7 @@ def _rate(report: Report, system: System, rate: CatalogueRate) -> Iterator[Any]:
     )
     judged = counted(rate.judged, report.settings.noun)
     yield paragraph(
-        f"The raw figure is what {rate.judge} ({kappa_text(rate.kappa)}) accepts on {judged}, its own errors included."
+        f"The raw figure is what “{rate.judge}” ({kappa_text(rate.kappa)}) accepts on {judged}, with its errors."
         if rate.kappa
         else "",
         "The corrected one takes those errors out, by the people's verdicts on the test part." * corrected,

@@ -56,6 +56,14 @@ class Report:
     record: Record
     settings: Settings
 
+    def __repr__(self) -> str:
+        return f"<Report of {self.study}, {self.quarter}>"
+
+    def _repr_html_(self) -> str:
+        from skinlab.views.display import report_html
+
+        return report_html(self)
+
 
 def report_figures(study: Study) -> Report:
     """Measure whatever the study allows. It reads only, and a frozen quarter gives the same figures for ever."""

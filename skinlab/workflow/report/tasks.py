@@ -83,11 +83,12 @@ def _of_labels(study: Study, system: System | None) -> Iterator[Need]:
 def _of_panel(study: Study, ceiling: Ceiling, judge: Calibration | None) -> Iterator[Need]:
     rows, diagnosis, items = ceiling.dimensions, ceiling.overall.diagnosis, min(PANEL, len(study.items))
     vague, people = rows["dimension"][rows["diagnosis"] == "rubric_problem"], min(len(ceiling.raters), PANEL_PEOPLE)
+    small = ceiling.overall.items <= 2 * PANEL  # beyond that, one more round would change little
     if diagnosis == "rubric_problem" or len(vague):
         yield "mend_rubric", () if diagnosis == "rubric_problem" else vague, items, people
     elif diagnosis == "no_panel" and study.names("human"):
         yield "second_person", (), items, 1
-    elif diagnosis == "not_enough_data" and not (judge and judge.permission in GRANTS):
+    elif diagnosis == "not_enough_data" and small and not (judge and judge.permission in GRANTS):
         yield "larger_panel", (), PANEL, people
 
 
