@@ -14,14 +14,17 @@ with app.setup:
     from skinlab.analysis.calibration import calibration
     from skinlab.analysis.ceiling import ceiling, second_opinion
     from skinlab.analysis.panel import intraclass, leanings, panel, rater_pairs
-    from skinlab.views import charts, sentences
+    from skinlab.study.adjudication import agenda, decide, labelling_guide
+    from skinlab.study.guide import edit_guide, edited_guides
+    from skinlab.views import charts, golden, label_page, sentences
     from skinlab.views import notebook as nb
     from skinlab.views.ceiling_page import remedies, strictness, unsure_dimensions
     from skinlab.views.display import ceiling_table
 
 
 @app.cell
-def _():
+def _(last_edit):
+    last_edit()
     study = nb.current_study()
     nb.header(study, __file__)
     return (study,)
@@ -119,7 +122,7 @@ def _(judge, result, study):
         """),
         strictness(_leanings, reviews=result.reviews)
         if len(_leanings)
-        else "These scales have no order, so nobody counts as stricter. If they have one, set ordered = true in study.toml.",
+        else "Nobody counts as stricter on a scale with no order. If it has one, set ordered = true in study.toml.",
     )
     return
 
@@ -152,6 +155,93 @@ def _(judge, study):
         """),
         sentences.second_opinion(second_opinion(study, judge.value), calibration(study, judge.value).permission),
     )
+    return
+
+
+@app.cell
+def _():
+    last_change, changed = mo.state("")
+    last_edit, edited = mo.state("")
+    return changed, edited, last_change, last_edit
+
+
+@app.cell
+def _(last_change, people):
+    # Decisions leave the figures above as they are, so only this section reads the study again.
+    live = nb.current_study()
+    disputes = agenda(live)
+    case = label_page.agenda_table(disputes)
+    nb.stack(
+        nb.prose(
+            """
+            ## Settle the disagreements
+            Take the {n} people through these together, most harmful first. For each, agree on the acceptable values
+            and write the sentence that the guide lacked. The answer key follows the decision; the ceiling above still
+            rests on what each person said alone.
+            """,
+            n=len(people.raters),
+        ),
+        nb.note(golden.agenda_finding(disputes)),
+        case if len(disputes) else "",
+        nb.note(last_change(), "good") if last_change() else "",
+    )
+    return case, live
+
+
+@app.cell
+def _(case, live):
+    mo.stop(not len(case.value))
+    disputed = case.value.iloc[0]
+    agreed = mo.ui.multiselect(list(live.dimensions[disputed["dimension"]].values), label="Acceptable values")
+    sentence = mo.ui.text(disputed["sentence"], placeholder="The sentence that settles it", full_width=True)
+    settle = mo.ui.run_button(label="Record the decision", kind="success")
+    nb.stack(label_page.dispute(live, disputed["item"], disputed["dimension"]), sentence, nb.row(agreed, settle))
+    return agreed, disputed, sentence, settle
+
+
+@app.cell
+def _(agreed, changed, disputed, live, sentence, settle):
+    mo.stop(not settle.value)
+    with nb.explained():
+        decide(live, disputed["item"], disputed["dimension"], agreed.value, sentence=sentence.value)
+    changed(f"Settled {disputed['item']} on {disputed['dimension']}.")
+    return
+
+
+@app.cell
+def _(last_edit, live):
+    _edited = edited_guides(live)
+    reworded = nb.choice(
+        "Reword", {"(choose a dimension)": ""} | {name: name for name in live.dimensions}, *_edited[:1]
+    )
+    nb.stack(
+        mo.md("""
+        ## The labelling guide
+        The rubric and those sentences make the guide for the next round. If a decision calls for other words in the
+        rubric itself, say whether its meaning changes: only then do that dimension's labels and scores go stale.
+        """),
+        nb.note("A guide was edited in study.toml. Say below whether its meaning changed.", "warn") if _edited else "",
+        nb.note(last_edit(), "good") if last_edit() else "",
+        nb.row(mo.download(lambda: labelling_guide(live).encode(), "guide.txt", label="Download the guide"), reworded),
+    )
+    return (reworded,)
+
+
+@app.cell
+def _(live, reworded):
+    mo.stop(not reworded.value)
+    words, _fields = label_page.guide_form(live.dimensions[reworded.value])
+    same = mo.ui.run_button(label="Save: the meaning is the same")
+    different = mo.ui.run_button(label="Save: the meaning changed", kind="warn")
+    nb.stack(_fields, nb.row(same, different))
+    return different, same, words
+
+
+@app.cell
+def _(different, edited, live, reworded, same, words):
+    mo.stop(not (same.value or different.value))
+    with nb.explained():
+        edited(golden.change_text(edit_guide(live, reworded.value, meaning_changed=different.value, **words.value)))
     return
 
 

@@ -103,6 +103,7 @@ def edit_guide(
         name = dimension_named(study, dimension)
         was = study.dimensions[name]
         words = {value_named(study, name, value): text for value, text in (guide or {}).items()}
+        words = {value: text for value, text in words.items() if text != was.guide.get(value, "")}
         question = was.question if question is None else question
         change = GuideChange(
             name, meaning_changed, was.version + meaning_changed, _live_ratings(study, name) if meaning_changed else {}

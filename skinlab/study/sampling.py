@@ -28,6 +28,7 @@ class Sample:
     asked: int
     items: list[str]
     reported: list[str]
+    used_up: int  # items of strata that earlier draws took whole; this draw alone cannot stand for them
     strata: pd.DataFrame  # stratum, size, drawn
     quotas: pd.DataFrame  # quota, wanted, drawn, available, met
 
@@ -96,14 +97,14 @@ def sample(
         study.record(SAMPLE, who=who, draw=draw, seed=seed, run=run, by=by, n=len(chosen))
         grown = pd.concat([golden.drop(rows.index, errors="ignore"), rows]).rename_axis("item")
         study.save("split.csv", grown.fillna({column: "" for column in grown if column != "stratum_size"}))
-    taken = free.index.isin(chosen)
+    taken, used_up = free.index.isin(chosen), int((chance < 1e-8).sum())
     met = pd.DataFrame(
         [(wish.name, wish.wanted, int(wish.holds[taken].sum()), int(wish.holds.sum())) for wish in wishes],
         columns=["quota", "wanted", "drawn", "available"],
     )
     strata = pd.DataFrame({"size": sizes, "drawn": counts.reindex(sizes.index, fill_value=0)}).rename_axis("stratum")
     return Sample(
-        draw, n, list(chosen), list(extra), strata.reset_index(), met.assign(met=met["drawn"] >= met["wanted"])
+        draw, n, list(chosen), list(extra), used_up, strata.reset_index(), met.assign(met=met["drawn"] >= met["wanted"])
     )
 
 

@@ -109,7 +109,8 @@ def _cells(study: Study, items: pd.Index, run: str, reviews: bool) -> pd.DataFra
     if not reviews:
         return cells.assign(answerable=cells["item"].map(study.outputs(run)).fillna("") != "" if run else True)
     given = study.ratings(run)
-    given = given[~given["stale"] & (given["status"] == "ok")].set_index("cell").reindex(cells["cell"], fill_value="")
+    given = given[~given["stale"] & (given["status"] == "ok")].set_index("cell")
+    given = given[["value", "reason"]].reindex(cells["cell"], fill_value="")
     return cells.assign(
         score=given["value"].array, explanation=given["reason"].array, answerable=given["value"].array != ""
     )

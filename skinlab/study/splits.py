@@ -82,7 +82,7 @@ def _bound(study: Study, golden: pd.DataFrame) -> pd.Series:
     examples = [item for source in study.sources.values() for item in source.examples]
     examples += [str(item) for job in (study.settings.judge, study.settings.scorer) for item in job.get("examples", ())]
     shown = family.isin(families(study).reindex(examples))
-    kin = family.map(parts[parts != ""].groupby(family).first()).fillna("")
+    kin = family.map(parts[parts != ""].groupby(family).first()).astype("str").fillna("")
     chosen = family.isin(family[golden["stratum_size"] == 0])
     reasons = [parts != "", kin != "", shown, chosen]
     return pd.Series(np.select(reasons, [parts, kin, "fewshot", "dev"], ""), index=golden.index, dtype="str")

@@ -34,22 +34,28 @@ def _table(frame: pd.DataFrame, most: int = _MOST_ROWS) -> list[str]:
     return [columns([[name.replace("_", " ") for name in frame.columns], *rows]), *more]
 
 
-def _drawn(drawn: "Sample") -> list[str]:
+def drawn_text(drawn: "Sample") -> str:
+    """How many were drawn, and the quotas that could not be met."""
     short = f" of the {drawn.asked:,} asked for: no other group is left" * (len(drawn.items) < drawn.asked)
-    lines = [f"Drew {counted(len(drawn.items), 'item')}{short}.", *_table(drawn.strata)]
+    lines = [f"Drew {counted(len(drawn.items), 'item')}{short}."]
+    if drawn.used_up:
+        lines.append(
+            f"Earlier draws used up the strata of {drawn.used_up:,} items. Figures on this draw alone omit them."
+        )
     if drawn.reported:
         lines.append(f"Added {counted(len(drawn.reported), 'item')} that users reported, for dev and with no weight.")
     unmet = drawn.quotas[~drawn.quotas["met"]]
     lines += [f"Quotas met: {len(drawn.quotas) - len(unmet)} of {len(drawn.quotas)}."] * bool(len(drawn.quotas))
-    return lines + [
-        f"  Not met: {q.quota} has {q.drawn:,} of {q.wanted:,}; {q.available:,} could be drawn."
-        for q in unmet.itertuples()
-    ]
+    for quota in unmet.itertuples():
+        lines.append(
+            f"Not met: {quota.quota} has {quota.drawn:,} of {quota.wanted:,}; {quota.available:,} could be drawn."
+        )
+    return "\n".join(lines)
 
 
 def sample_text(drawn: "Sample", folder: str) -> str:
-    """The strata, and the quotas that could not be met."""
-    return "\n".join([*_drawn(drawn), f"Next: skinlab sheet {folder} --rater NAME"])
+    """The same, with the strata."""
+    return "\n".join([drawn_text(drawn), *_table(drawn.strata), f"Next: skinlab sheet {folder} --rater NAME"])
 
 
 def sheets_text(sheets: "list[Sheet]", folder: str, current: str) -> str:
@@ -72,14 +78,17 @@ def sheets_text(sheets: "list[Sheet]", folder: str, current: str) -> str:
     return "\n".join([*lines, f"Next: {after}"])
 
 
-def split_text(result: "Split", folder: str) -> str:
+def dealt_text(result: "Split") -> str:
     """What each part gained and holds."""
-    rows = [[part, f"{result.added[part]:,}", f"{held:,}"] for part, held in result.parts.items()]
-    head = "Split the new items; no other moved." if any(result.added.values()) else "Every item has its part already."
+    added, held = (listed(f"{count:,} {part}" for part, count in side.items()) for side in (result.added, result.parts))
+    head = f"Added {added}; no other item moved." if any(result.added.values()) else "Every item has its part already."
     looks = [f"Logged as a look at the test part, as they had answered already: {listed(result.looks)}."]
-    table = columns([["part", "added", "items"], *rows])
-    after = f"Next: skinlab judge {folder} --name JUDGE, or skinlab report {folder}"
-    return "\n".join([head, table, *looks * bool(result.looks), *result.notes, after])
+    return "\n".join([head, f"The parts hold {held}.", *looks * bool(result.looks), *result.notes])
+
+
+def split_text(result: "Split", folder: str) -> str:
+    """The same, and what follows."""
+    return f"{dealt_text(result)}\nNext: skinlab judge {folder} --name JUDGE, or skinlab report {folder}"
 
 
 def moved_text(moved: list[str], part: str, folder: str) -> str:
@@ -112,10 +121,17 @@ def retired_text(result: "Retired", folder: str) -> str:
     return f"{head} New ones take their place.\n{sample_text(result.sample, folder)}"
 
 
+def agenda_finding(agenda: pd.DataFrame) -> str:
+    """How many disagreements there are, and how many are open."""
+    return (
+        f"The people disagree on {counted(len(agenda), 'cell')}. Still to settle: {(agenda['agreed'] == '').sum():,}."
+    )
+
+
 def agenda_text(agenda: pd.DataFrame, folder: str) -> str:
     """The open disagreements, worst first."""
     waiting = agenda[agenda["agreed"] == ""]
-    head = f"The people disagree on {counted(len(agenda), 'cell')}; {len(waiting):,} of them await a decision."
+    head = agenda_finding(agenda)
     if waiting.empty:
         return f"{head}\nNext: skinlab guide {folder}"
     table = waiting[["item", "dimension"]].assign(harm=waiting["harm"].map(HARMS), answers=waiting["answers"])

@@ -52,21 +52,28 @@ def _written(study: Study, work: Assignment, folder: Path) -> Sheet:
     return Sheet(work.rater, file, work.run, cells["item"].nunique(), len(cells), work.unscored, hours)
 
 
-def save_answers(study: Study, work: Assignment, item: str, answers: Mapping[str, Mapping[str, str | None]]) -> int:
-    """Store one item's answers under a sheet's rules, all or none, and count them. Answering again replaces.
+def next_cells(work: Assignment, *, skipped: Sequence[str] = (), again: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The next item's open cells, with skipped items last; or the cells to do `again`, if this work has them."""
+    asked = ["item", "dimension", "score", "seen"]
+    if again is not None and len(cells := work.cells.merge(again[asked])):
+        return cells
+    cells = work.cells[~work.cells["done"]]
+    turn = cells["item"].map({item: at for at, item in enumerate(skipped)}).astype(float).fillna(-1)
+    return cells[cells["item"] == cells["item"][turn.idxmin()]] if len(cells) else cells
+
+
+def save_answers(study: Study, work: Assignment, cells: pd.DataFrame, answers: Mapping[str, Mapping[str, Any]]) -> None:
+    """Store the answers on one item's cells under a sheet's rules, all or none. Answering again replaces.
 
     `answers` maps a dimension to a sheet's columns: acceptable, correction, reason and cause; or rating and reason.
     """
-    cells = work.cells[work.cells["item"] == item]
     columns = ["acceptable", "correction", "reason", "cause"] if work.reviews else ["rating", "reason"]
     typed = pd.DataFrame([answers.get(name, {}) for name in cells["dimension"]], columns=columns, index=cells.index)
+    if typed[columns[0]].isna().all():
+        raise SkinlabError("Nothing is answered yet. Answer, abstain or skip.")
     stamp = work.stamp(study.quarter, "notebook", *(str(dimension.version) for dimension in study.dimensions.values()))
-    table = cells[["item", "dimension", *["score"] * work.reviews, "seen", "version"]].join(typed.fillna(""))
-    if (typed.fillna("") == "").all(axis=None):
-        raise SkinlabError("Nothing is filled in yet.")
+    table = cells[["item", "dimension", *["score"] * work.reviews, "seen", "version"]].join(typed)
     try:
-        table = table.assign(rater=work.rater, **{STAMP: stamp})
-        (added,) = import_table(study, table, "labels", run=work.run, replace=True).added
+        import_table(study, table.assign(rater=work.rater, **{STAMP: stamp}), "labels", run=work.run, replace=True)
     except TableError as error:
         raise TableError(problem.partition(": ")[2] for problem in error.problems) from None
-    return added.new + added.unchanged + added.replaced
