@@ -14,17 +14,24 @@ DEMO = "skinlab-demo"
 @optional_study
 @click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: any free port.")
 @click.option("--headless", is_flag=True, help="Print the address and open no browser.")
-def lab(study: str | None, port: int, headless: bool) -> None:
+@click.option("--edit", is_flag=True, help="Open your own copies, in STUDY/notebooks, in marimo's editor.")
+@click.option("--jupyter", is_flag=True, help="Open JupyterLab on the study, with a copy of the report's template.")
+def lab(study: str | None, port: int, headless: bool, edit: bool, jupyter: bool) -> None:
     """Open the notebooks on a study, for this machine only."""
-    from skinlab.views.lab import HOST, STUDY_VARIABLE, listen, serve
+    from skinlab.views.lab import HOST, STUDY_VARIABLE, listen, open_editor, open_jupyter, serve
     from skinlab.workflow.starting import init
 
+    if edit and jupyter:
+        raise click.UsageError("Give --edit or --jupyter, not both.")
     chosen = opened(study)
     if chosen.bundled:
         copy = Path(DEMO if chosen.path.name == "skincare" else f"{DEMO}-{chosen.path.name}")
         chosen = opened(str(copy)) if (copy / "study.toml").exists() else init(copy, chosen.path.name).study
         click.echo(f"Working on your copy of the bundled study, in {copy}. Delete it to start afresh.")
     os.environ[STUDY_VARIABLE] = str(chosen.path)
+    if edit or jupyter:
+        (open_editor if edit else open_jupyter)(chosen, port=port, headless=headless)
+        return
     listener = listen(port)
     address = f"http://{HOST}:{listener.getsockname()[1]}/"
     click.echo(f"The notebooks are at {address} (Ctrl+C stops them).")

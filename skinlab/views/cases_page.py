@@ -98,18 +98,22 @@ def with_opinions(study: Study, listed: pd.DataFrame, opinions: pd.DataFrame) ->
     return rows.join(study.items, on="item", rsuffix="_of_item").reset_index(drop=True)
 
 
+def card(title: str, label: Label, fields: Mapping[str, str], below: str = "") -> Markup:
+    """One case in a box: its title and badge, then the fields that are not blank."""
+    rows = (Markup("<dt>{}</dt><dd>{}</dd>").format(name, text) for name, text in fields.items() if text)
+    box = Markup('<article class="lab-card"><h3><span>{}</span>{}</h3><dl>{}</dl>{}</article>')
+    return box.format(title, blocks.badge(label), blocks.NOTHING.join(rows), below)
+
+
 def cards(study: Study, listed: pd.DataFrame, opinions: pd.DataFrame, run: str) -> Markup:
     """Each case with what its raters saw, and what every one of them said. `run` is the one whose text they rated."""
-    card = Markup('<article class="lab-card"><h3><span>{}</span>{}</h3><dl>{}</dl>{}</article>')
-    field, shown = Markup("<dt>{}</dt><dd>{}</dd>"), []
+    shown = []
     for case in listed.itertuples():
         seen = {column: study.items.at[case.item, column] for column in study.settings.shown}
         seen["output"] = study.outputs(run).get(case.item, "")
         title = [case.item, case.dimension, f"scored {case.reviewed}" if case.reviewed else ""]
         sides = sorted(opinions[opinions["case"] == case.Index].itertuples(), key=lambda side: side.kind != "system")
-        fields = blocks.NOTHING.join(field.format(name, text) for name, text in seen.items() if text)
-        heading = " · ".join(filter(None, title))
-        shown.append(card.format(heading, blocks.badge(HARMS[case.harm]), fields, _sides(sides)))
+        shown.append(card(" · ".join(filter(None, title)), HARMS[case.harm], seen, _sides(sides)))
     return blocks.NOTHING.join(shown)
 
 

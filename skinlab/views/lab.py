@@ -1,16 +1,18 @@
-"""The notebooks as one app on loopback, and which notebooks there are."""
+"""Which notebooks there are, and the three ways to open them on loopback: as one app, in marimo, or in Jupyter."""
 
 import ast
+import shutil
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from skinlab.bundled import NOTEBOOKS
+from skinlab.bundled import NOTEBOOKS, REPORTS
 from skinlab.errors import SkinlabError
+from skinlab.study.folder import Study
 
 HOST = "127.0.0.1"
 STUDY_VARIABLE = "SKINLAB_STUDY"
@@ -88,3 +90,39 @@ def _app() -> Any:
     whole = Starlette(lifespan=closing)
     whole.mount("/", builder.build())
     return TrustedHostMiddleware(whole, allowed_hosts=[HOST, "localhost"])
+
+
+def open_editor(study: Study, *, port: int, headless: bool) -> None:
+    """Run marimo's editor on the study's own copies of the notebooks. It prints an address with a token."""
+    from marimo._cli.cli import main
+
+    folder = _own_copies(study, "notebooks", [*(notebook.file for notebook in notebooks()), NOTEBOOKS / "lab.css"])
+    options = ["--host", HOST, "--token", "--skip-update-check", "--no-sandbox"]
+    main(["edit", str(folder), *options, *["--port", str(port)] * bool(port), *["--headless"] * headless])
+
+
+def open_jupyter(study: Study, *, port: int, headless: bool) -> None:
+    """Run JupyterLab in the study's folder, with its calls for news and updates off. It too prints a token."""
+    from jupyterlab.labapp import LabApp
+
+    options = [
+        f"--ServerApp.root_dir={_own_copies(study, '.', [REPORTS / 'report.ipynb'])}",
+        f"--ip={HOST}",
+        "--allow-root",
+        "--LabApp.default_url=/lab/tree/report.ipynb",
+        "--LabApp.news_url=None",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+    ]
+    LabApp.launch_instance([*options, *[f"--port={port}"] * bool(port), *["--no-browser"] * headless])
+
+
+def _own_copies(study: Study, folder: str, files: Iterable[Path]) -> Path:
+    """Copy into the study the files that it lacks. Those it has may hold the user's work, and stay."""
+    target = study.path / folder
+    with study.writing():
+        target.mkdir(exist_ok=True)
+        for file in files:
+            if not (target / file.name).exists():
+                shutil.copyfile(file, target / file.name)
+    return target

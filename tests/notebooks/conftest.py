@@ -14,6 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from skinlab.bundled import GOLDEN, STUDIES
 from skinlab.study.folder import Study
+from skinlab.study.table import read_table
 from skinlab.views.lab import STUDY_VARIABLE, notebooks
 
 PATIENCE_MS = 60_000
@@ -68,6 +69,27 @@ class Lab:
 
     def __init__(self, page, address, folder):
         self.page, self.address, self.folder = page, address, folder
+        page.on("websocket", lambda socket: setattr(self, "socket", socket))
+
+    def rerun(self):
+        """`with lab.rerun():` waits until the cells that an action sets off have run."""
+        return self.socket.expect_event("framereceived", lambda frame: '"op":"completed-run"' in str(frame))
+
+    def slide_to_both_ends(self):
+        """Move every slider to its top, then every one to its bottom. Gives their number."""
+        sliders = self.page.get_by_role("slider").all()
+        for key, limit in (("End", "aria-valuemax"), ("Home", "aria-valuemin")):
+            for slider in sliders:
+                if slider.get_attribute("aria-valuenow") != slider.get_attribute(limit):
+                    with self.rerun():
+                        slider.press(key)
+        return len(sliders)
+
+    def download(self, label):
+        """Press a download button, and read its table."""
+        with self.page.expect_download() as started:
+            self.page.get_by_text(label).click()
+        return read_table(started.value.suggested_filename, data=started.value.path().read_bytes()).cells
 
     def open(self, name, study=None):
         """`study` is a bundled study's name, a folder or a Study. None keeps the one that is there."""

@@ -1,11 +1,20 @@
 """The server answers its own pages, and no other site's."""
 
+from pathlib import Path
+
 import httpx2
 import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from skinlab.views.lab import STUDY_VARIABLE
+
 OTHER_SITES = ["https://elsewhere.example", "http://127.0.0.1:1", "null"]
+
+
+@pytest.fixture(autouse=True)
+def _restored_environment(monkeypatch):
+    monkeypatch.setenv(STUDY_VARIABLE, "")
 
 
 @pytest.fixture
@@ -37,3 +46,27 @@ def test_another_site_can_neither_read_nor_post(client, origin):
 def test_another_site_gets_no_session(client, server, origin):
     with pytest.raises(InvalidStatus, match="403"):
         connect(server[0].replace("http", "ws") + "/ws?session_id=s_abcdef", origin=origin, proxy=None)
+
+
+def test_a_busy_port_is_bad_input(server, command):
+    result = command("lab", server[1], "--headless", "--port", server[0].rsplit(":", 1)[1])
+    assert result.exit_code == 2
+    assert "Give another with --port" in result.output
+
+
+@pytest.mark.parametrize(
+    "option, program, copy",
+    [
+        ("--edit", "marimo._cli.cli.main", "notebooks/01_kappa.py"),
+        ("--jupyter", "jupyterlab.labapp.LabApp.launch_instance", "report.ipynb"),
+    ],
+)
+def test_the_editors_get_copies_that_are_never_overwritten(command, monkeypatch, option, program, copy):
+    launches, file = [], Path("skinlab-demo", copy)
+    monkeypatch.setattr(program, launches.append)
+    assert command("lab", option, "--headless").exit_code == 0
+    assert "skinlab" in file.read_text(encoding="utf-8")
+    file.write_text("my own work")
+    assert command("lab", option, "--headless").exit_code == 0
+    assert file.read_text() == "my own work"
+    assert len(launches) == 2 and "127.0.0.1" in " ".join(launches[0])
