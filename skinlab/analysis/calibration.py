@@ -66,6 +66,7 @@ class Calibration:
     part: str
     held_out: bool
     reviews: bool
+    simulated: bool
     judges_tried: int
     spent: int  # test items that cannot vouch for this judge, as verdicts on them were read before it was made
     overall: Figures
@@ -138,6 +139,7 @@ def calibration(study: Study, judge: str | None = None, *, part: str | None = No
         part=part,
         held_out=held_out,
         reviews=reviews,
+        simulated=study.settings.simulated,
         judges_tried=tried,
         spent=spent,
         overall=overall,

@@ -8,11 +8,12 @@ import pandas as pd
 
 from skinlab.analysis.pairing import ACCEPT
 from skinlab.analysis.panel import Panel, panel
-from skinlab.stats import AltTest, Estimate, alt_test, draw, draw_difference
+from skinlab.stats import AltTest, Draws, Estimate, alt_test, draw, draw_difference
 from skinlab.study.folder import Study, remembered
 from skinlab.study.rubric import Thresholds
 
 EXPERT_EPSILON = 0.2
+_WORST_FIRST = ("rubric_problem", "judge_problem", "not_enough_data", "people_agree", "at_ceiling")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Diagnosis:
 
     diagnosis: str
     leans: str  # the diagnosis on the estimates alone
+    about: str  # what it rests on: the "level" given, or whether the dimension "applies" at all
     items: int
     agreement: Estimate  # the share of people's pairs that give the same answer
     fleiss: Estimate  # unweighted, on all of the panel's cells
@@ -41,6 +43,7 @@ class Ceiling:
     judge: str
     raters: tuple[str, ...]
     reviews: bool
+    simulated: bool
     overall: Diagnosis
     dimensions: pd.DataFrame
 
@@ -63,24 +66,57 @@ def ceiling(study: Study, judge: str | None = None) -> Ceiling:
     overall, rows = diagnose(whole, thresholds), []
     for name in study.dimensions:
         own = diagnose(whole.only(name), thresholds) if len(study.dimensions) > 1 else overall
-        row = {"dimension": name, "diagnosis": own.diagnosis, "leans": own.leans, "items": own.items, "n": own.people.n}
+        row = {"dimension": name} | {field: getattr(own, field) for field in ("diagnosis", "leans", "about", "items")}
         for field in ("agreement", "fleiss", "people", "judge", "gap", "applies"):
             row |= (getattr(own, field) or Estimate.undefined(0, "")).columns(field)
-        rows.append(row | {"note": own.people.note if math.isnan(own.people.low) else ""})
-    return Ceiling(judge, whole.raters, whole.reviews, overall, pd.DataFrame(rows))
+        rows.append(row | {"n": own.people.n, "note": own.people.note if math.isnan(own.people.low) else ""})
+    return Ceiling(judge, whole.raters, whole.reviews, study.settings.simulated, overall, pd.DataFrame(rows))
 
 
 def diagnose(whole: Panel, thresholds: Thresholds) -> Diagnosis:
+    """Diagnose the levels given and, where a scale has "does not apply", that question too. The worse one stands."""
+    level, about = _facet(whole, "level", thresholds), "level"
+    applies = _facet(whole, "applies", thresholds) if any(s.not_applicable for s in whole.scales.values()) else None
+    worse = level
+    if applies and not math.isnan(applies.people.value) and applies.rank < level.rank:
+        worse, about = applies, "applies"
+    plain = whole.tables("plain")
+    return Diagnosis(
+        diagnosis=worse.diagnosis if len(whole.cells) else "no_panel",
+        leans=worse.leans if len(whole.cells) else "no_panel",
+        about=about,
+        items=level.items,
+        agreement=draw(plain, "exact").estimate(),
+        fleiss=draw(plain).estimate(),
+        people=level.people.estimate(),
+        judge=level.judge.estimate(),
+        gap=level.gap.estimate(),
+        applies=applies.people.estimate() if applies else None,
+    )
+
+
+@dataclass(frozen=True)
+class _Facet:
+    diagnosis: str
+    leans: str
+    items: int
+    people: Draws
+    judge: Draws
+    gap: Draws
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        return _WORST_FIRST.index(self.diagnosis), _WORST_FIRST.index(self.leans)
+
+
+def _facet(whole: Panel, how: str, thresholds: Thresholds) -> _Facet:
     """The first that holds, on one-sided 95% bounds: the people disagree, the judge is worse, or it is as good."""
-    level = whole.tables(judge=True)
-    judged = np.asarray(level.b) >= 0
+    judged = np.asarray(whole.tables(how, judge=True).b) >= 0
     some = whole.take(judged) if judged.any() else whole
-    among, against = some.tables(), some.tables(judge=True)
+    among, against = some.tables(how), some.tables(how, judge=True)
     people, gap = draw(among), draw_difference(against, among)
 
     def verdict(people_low: float, people_high: float, gap_low: float, gap_high: float) -> str:
-        if not len(whole.cells):
-            return "no_panel"
         if people_high < thresholds.ceiling:
             return "rubric_problem"
         if gap_high < 0:
@@ -89,19 +125,13 @@ def diagnose(whole: Panel, thresholds: Thresholds) -> Diagnosis:
             return "at_ceiling" if judged.any() else "people_agree"
         return "not_enough_data"
 
-    plain, shared = whole.tables("plain"), (among.a >= 0).sum(axis=1) >= 2
-    return Diagnosis(
+    return _Facet(
         diagnosis=verdict(people.lower(), people.upper(), gap.lower(), gap.upper()),
         leans=verdict(people.value, people.value, gap.value, gap.value + thresholds.ceiling_margin),
         items=some.cells["item"].nunique(),
-        agreement=draw(plain, "exact").estimate(),
-        fleiss=draw(plain).estimate(),
-        people=people.estimate(),
-        judge=draw(against.take(shared)).estimate(),
-        gap=gap.estimate(),
-        applies=draw(whole.tables("applies")).estimate()
-        if any(s.not_applicable for s in whole.scales.values())
-        else None,
+        people=people,
+        judge=draw(against.take((among.a >= 0).sum(axis=1) >= 2)),
+        gap=gap,
     )
 
 

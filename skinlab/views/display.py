@@ -82,6 +82,7 @@ def calibration_html(result: "Calibration") -> str:
         paragraph(sentences.finding(overall, "answer", f"“{result.judge}”"), sentences.left_out(overall)),
         paragraph(sentences.where_not(result), sentences.ADVICE[result.permission]),
         calibration_table(result),
+        _mark(result),
         paragraph(f"Measured on {where} ({counted(overall.counts.items, 'item')}). Intervals are 95%.", kind="aside"),
         with_style=True,
     )
@@ -95,8 +96,13 @@ def ceiling_html(result: "Ceiling") -> str:
         paragraph(sentences.people_finding(result, "answer"), sentences.where_people_differ(result)),
         paragraph(sentences.ADVICE[diagnosis]),
         ceiling_table(result) if diagnosis != "no_panel" else "",
+        _mark(result),
         with_style=True,
     )
+
+
+def _mark(result: "Calibration | Ceiling") -> str:
+    return paragraph("These data are simulated.", kind="aside") if result.simulated else ""
 
 
 def agreement_html(result: "Agreement") -> str:

@@ -234,12 +234,14 @@ def diagnosis(result: Ceiling, settings: Settings) -> str:
         round(overall.people.value, 2) <= POOR_AGREEMENT
     )
     unsure = "the people agree well enough" if math.isnan(overall.judge.value) else "the rubric or the judge needs work"
+    if overall.about == "applies" and overall.diagnosis.endswith("problem"):
+        who = "people differ too often" if overall.diagnosis == "rubric_problem" else "judge does worse than the people"
+        return f"The {who} on whether a dimension applies at all."
     return {
         "no_panel": "",
         "rubric_problem": f"That kappa is below the {needed:.2f} that a usable rubric needs.{poor}",
         "judge_problem": f"The judge agrees less {own} than {theirs}.",
-        "at_ceiling": f"The judge agrees about as well {own} as {theirs}, or better."
-        + " That leaves out whether a dimension applies at all." * bool(overall.applies),
+        "at_ceiling": f"The judge agrees about as well {own} as {theirs}, or better.",
         "people_agree": f"That kappa clears the {needed:.2f} that a usable rubric needs.",
         "not_enough_data": f"These data cannot tell whether {unsure}.{leans.get(overall.leans, '')}",
     }[overall.diagnosis]

@@ -85,3 +85,13 @@ def test_real_panels(reference_data, tmp_path, name, people, diagnosis):
     assert diagnosis in (None, overall.diagnosis)
     if name == "ttcw":
         assert [sl.calibration(study, judge).permission for judge in judges] == ["unreliable"] * 7
+
+
+def test_a_judge_blind_to_what_applies_is_not_at_ceiling(make_study, rate):
+    rng, study = np.random.default_rng(3), make_study(SCORES + "not_applicable = 0", items=400)
+    truth = rng.integers(0, 5, 400)
+    rate(study, "ann", "human", truth)
+    rate(study, "bob", "human", truth)
+    rate(study, "judge", "judge", np.where(truth == 0, 2, truth))
+    overall = sl.ceiling(study).overall
+    assert (overall.judge.value, overall.diagnosis, overall.about) == (1, "judge_problem", "applies")
