@@ -72,10 +72,14 @@ def _cut_short(study: Study, quarter: str) -> bool:
 
 
 def _following(study: Study, quarter: str, then: str | None) -> str:
+    """Later ratings override earlier ones by their quarter's name, so the names must never run backwards."""
+    latest = max((source.quarter for source in study.sources.values()), default="")
+    if then and then < latest:
+        raise SkinlabError(f"The study has ratings of {latest}. With --next, give a name that sorts after that.")
     if not then:
         if not re.fullmatch(r"[12]\d{3}Q[1-4]", quarter):
             raise SkinlabError(f'Name the quarter that follows "{quarter}" with --next.')
-        then = str(pd.Period(quarter, "Q") + 1)
+        then = max(str(pd.Period(quarter, "Q") + 1), latest)
     if checked_quarter(then) == quarter or then in study.quarters:
         raise SkinlabError(f"The study cannot move on to {then}, which is frozen. Name another with --next.")
     return then

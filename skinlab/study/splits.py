@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skinlab.errors import SkinlabError
-from skinlab.study.folder import PARTS, Study
+from skinlab.study.folder import PARTS, Study, remembered
 from skinlab.study.guard import families, record_looks
 from skinlab.study.key import Array, answer_key, outcomes, stacked, standing
 from skinlab.study.spelling import listed
@@ -40,6 +40,7 @@ def _with_rows(split: pd.DataFrame, items: pd.Index) -> pd.DataFrame:
     return grown.fillna({column: "" for column in grown if column != "stratum_size"})
 
 
+@remembered
 def rejections(study: Study) -> pd.Series:
     """For each item, how many of its cells the people rejected or failed; NaN where they gave no verdict."""
     run = study.run()
@@ -65,7 +66,7 @@ def split(study: Study, *, shares: Sequence[float] | None = None, seed: int = 0,
         golden = golden_set(study)
         if golden.empty:
             raise SkinlabError("There is nothing to split. Draw items with `skinlab sample`, or import labels.")
-        parts, new = _bound(study, golden), golden["part"] == ""
+        parts, new, rejected = _bound(study, golden), golden["part"] == "", rejections(study)
         if (free := parts == "").any():
             parts[free] = _dealt(study, golden[free], _wanted(parts[golden["stratum_size"] != 0], shares), seed)
         added = {part: int((parts[new] == part).sum()) for part in PARTS}
@@ -73,7 +74,7 @@ def split(study: Study, *, shares: Sequence[float] | None = None, seed: int = 0,
             study.record(SPLIT, who=who, seed=seed, added=added)
             study.save("split.csv", golden.assign(part=parts))
         held = {part: int((parts == part).sum()) for part in PARTS}
-        return Split(added, held, record_looks(study), _cautions(study))
+        return Split(added, held, record_looks(study), _cautions(study, rejected))
 
 
 def _bound(study: Study, golden: pd.DataFrame) -> pd.Series:
@@ -134,8 +135,8 @@ def _evenly(sizes: Array, wanted: float, random: np.random.Generator) -> Array:
     return taken
 
 
-def _cautions(study: Study) -> list[str]:
-    parts, rejected = study.parts, rejections(study)
+def _cautions(study: Study, rejected: pd.Series) -> list[str]:
+    parts = study.parts
     notes = [f"The {part} part is empty." for part in PARTS if not (parts == part).any()]
     examples = rejected[parts == "fewshot"]
     if len(examples) and study.run() and not ((examples > 0).any() and (examples == 0).any()):

@@ -15,8 +15,8 @@ from skinlab.study.spelling import listed
 ABSTAIN = "abstain"
 VERDICTS = ["yes", "no", ABSTAIN]
 _MOST_CHARACTERS, _TALLEST, _LINE = 32_767, 409, 12.5  # Excel's limits for a cell and a row; a line's height
-_WIDTHS = {"item": 10, "about": 46, "dimension": 13, "guide": 58, "score": 6, "explanation": 28}
-_ANSWERS = {"acceptable": 11, "correction": 10, "rating": 16, "reason": 34, "cause": 18}
+_WIDTHS = {"item": 9, "about": 40, "dimension": 11, "guide": 52, "score": 7, "explanation": 22}
+_ANSWERS = {"acceptable": 11, "correction": 10, "rating": 16, "reason": 26, "cause": 15}
 _HIDDEN = ["rater", "seen", "version", STAMP]
 _STEPS = {
     True: [
@@ -76,7 +76,7 @@ def _format(book: Any, **more: object) -> Any:
 
 
 def _height(text: str, width: int) -> float:
-    return min(sum(math.ceil((len(line) + 1) / (1.1 * width)) for line in text.split("\n")) * _LINE + 4, _TALLEST)
+    return min(sum(math.ceil((len(line) + 1) / (1.2 * width)) for line in text.split("\n")) * _LINE + 4, _TALLEST)
 
 
 def _write_labels(book: Any, sheet: Any, table: pd.DataFrame) -> None:
@@ -99,6 +99,7 @@ def _write_labels(book: Any, sheet: Any, table: pd.DataFrame) -> None:
             heights[name] *= first if name == "about" else 1
     for row, height in enumerate(heights.max(axis=1), 1):
         sheet.set_row(row, height)
+    sheet.set_zoom(90)
     sheet.freeze_panes(1, 1)
     sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
 

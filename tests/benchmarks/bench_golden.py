@@ -59,7 +59,7 @@ def timings(folder, size, n):
     return seconds
 
 
-def bias(folder, quotas, repeats=100):
+def bias(folder, quotas, repeats=400):
     """A rate and a kappa on the test part, after two draws with other quotas, new items, a split and a retirement."""
     random = np.random.default_rng(0)
     study, run = simulated(folder / f"bias{quotas}", 1000, DIMENSIONS[:2], random)

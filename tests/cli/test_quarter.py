@@ -89,7 +89,9 @@ def study(tmp_path):
 def test_a_frozen_quarter_pins_what_the_live_study_leaves_open(study):
     with study.editing() as settings:
         del settings["current"]
-    frozen = sl.Study.open(sl.freeze(study, why="Done", who="ann", quarter="pilot", then="2020Q1").path)
+    with pytest.raises(sl.SkinlabError, match="sorts after"):
+        sl.freeze(study, why="Done", then="2020Q1")
+    frozen = sl.Study.open(sl.freeze(study, why="Done", who="ann", quarter="pilot", then="2026Q4").path)
     assert (frozen.name, frozen.settings.current.quarter, frozen.settings.current.run) == ("shop", "pilot", "first")
     manifest = json.loads((frozen.path / "frozen.json").read_text())
     assert manifest == {"quarter": "pilot", "who": "ann", "when": frozen.log[-1]["when"], "why": "Done"} | {
