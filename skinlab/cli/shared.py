@@ -12,13 +12,27 @@ if TYPE_CHECKING:
     from skinlab.study.folder import Study
 
 FAILS, BAD_INPUT, CANNOT_TELL = 1, 2, 3
+_SECTIONS = {
+    "Start here": ("tables", "report", "lab"),
+    "The golden set": ("golden",),
+    "Models": ("models",),
+    "Shipping": ("gate",),
+    "The skincare catalogue": ("catalogue",),
+}
 
 
 class Commands(click.Group):
     """Commands in the order of the work. Bad input ends with its message and exit code 2."""
 
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, modules in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    (name, command.get_short_help_str(100))
+                    for module in modules
+                    for name, command in self.commands.items()
+                    if command.callback.__module__ == f"skinlab.cli.{module}"
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
