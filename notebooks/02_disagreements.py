@@ -14,7 +14,7 @@ with app.setup:
 
     from skinlab.analysis.calibration import figures
     from skinlab.analysis.disagreements import cases, opinions, slices
-    from skinlab.analysis.pairing import PEOPLE, paired
+    from skinlab.analysis.pairing import PEOPLE, paired, same_judge
     from skinlab.views import cases_page
     from skinlab.views import notebook as nb
 
@@ -55,7 +55,7 @@ def _(dimensions, part, reference, source, study):
     nb.needs(len(pairs.compared), "These two have rated nothing in common here. Choose another side or another part.")
     listable = cases(study, source.value, part.value, reference=reference.value)
     listable = listable[listable["dimension"].isin(_chosen)]
-    said = opinions(study, listable, source.value, reference.value)
+    said = opinions(study, listable, *same_judge(study, source.value), reference.value)
     _chart = cases_page.matrix(pairs, source.value, reference.value)
     matrix = mo.ui.altair_chart(_chart, chart_selection=False, legend_selection=False)
     _figures = figures(pairs, study.settings.thresholds)
@@ -105,9 +105,9 @@ def _(filtered, listable, matrix, order, pairs, said, study):
 
 
 @app.cell
-def _(page, said, selection, source, study):
+def _(page, said, selection, study):
     _from = (int(page.value or 1) - 1) * PAGE
-    nb.stack(cases_page.cards(study, selection[_from : _from + PAGE], said, study.sources[source.value].run))
+    nb.stack(cases_page.cards(study, selection[_from : _from + PAGE], said))
     return
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from skinlab.analysis.calibration import Figures
-from skinlab.analysis.pairing import PEOPLE, Pairs, confusion
+from skinlab.analysis.pairing import PEOPLE, Pairs, confusion, same_judge
 from skinlab.study.folder import Study
 from skinlab.study.spelling import counted, shortened
 from skinlab.views import blocks, charts
@@ -28,7 +28,13 @@ def comparison(study: Study, figures: Figures, source: str, reference: str) -> s
         same = f"{tally.exact:,} of {counted(tally.n, what)} ({kappa_text(figures.kappa)})"
         return f"“{source}” and “{reference}” gave the same answer on {same}."
     own_vote = "Their own vote is part of the people's answer, which flatters them: choose one other person instead."
-    return said(finding(figures, what, f"“{source}”"), left_out(figures), own_vote * (source in study.names("human")))
+    twins = same_judge(study, source)[1:]
+    return said(
+        finding(figures, what, f"“{source}”"),
+        f"Its gaps are filled from {joined(twins)} (the same judge)." * bool(twins),
+        left_out(figures),
+        own_vote * (source in study.names("human")),
+    )
 
 
 def matrix(pairs: Pairs, source: str, reference: str) -> Any:
@@ -94,8 +100,19 @@ def with_opinions(study: Study, listed: pd.DataFrame, opinions: pd.DataFrame) ->
     """A row for each case and rater, with the item's columns, to download."""
     columns = {"reviewed": "score_under_review", "truth": "reference_said", "given": "source_said"}
     rows = listed[["item", "dimension", "part", *columns, "harm", "split"]].rename(columns=columns)
-    rows = rows.assign(harm=[HARMS[harm].name for harm in rows["harm"]]).join(opinions.set_index("case"))
-    return rows.join(study.items, on="item", rsuffix="_of_item").reset_index(drop=True)
+    rows = rows.assign(harm=[HARMS[harm].name for harm in rows["harm"]], output=_outputs(study, listed))
+    return rows.join(opinions.set_index("case")).join(study.items, on="item", rsuffix="_of_item").reset_index(drop=True)
+
+
+def _outputs(study: Study, listed: pd.DataFrame) -> pd.Series:
+    """The text that was rated in each case, or "". One judge's cases may come from several runs."""
+    texts = pd.Series("", index=listed.index, dtype="str")
+    for run in study.names("system"):
+        if len(study.outputs(run)):
+            texts = texts.mask(
+                listed["item"].map(study.seen(run)) == listed["seen"], listed["item"].map(study.outputs(run))
+            )
+    return texts.fillna("")
 
 
 def card(title: str, label: Label, fields: Mapping[str, str], below: str = "") -> Markup:
@@ -105,12 +122,12 @@ def card(title: str, label: Label, fields: Mapping[str, str], below: str = "") -
     return box.format(title, blocks.badge(label), blocks.NOTHING.join(rows), below)
 
 
-def cards(study: Study, listed: pd.DataFrame, opinions: pd.DataFrame, run: str) -> Markup:
-    """Each case with what its raters saw, and what every one of them said. `run` is the one whose text they rated."""
+def cards(study: Study, listed: pd.DataFrame, opinions: pd.DataFrame) -> Markup:
+    """Each case with what its raters saw, and what every one of them said."""
     shown = []
-    for case in listed.itertuples():
+    for case in listed.assign(output=_outputs(study, listed)).itertuples():
         seen = {column: study.items.at[case.item, column] for column in study.settings.shown}
-        seen["output"] = study.outputs(run).get(case.item, "")
+        seen["output"] = case.output
         title = [case.item, case.dimension, f"scored {case.reviewed}" if case.reviewed else ""]
         sides = sorted(opinions[opinions["case"] == case.Index].itertuples(), key=lambda side: side.kind != "system")
         shown.append(card(" · ".join(filter(None, title)), HARMS[case.harm], seen, _sides(sides)))

@@ -84,7 +84,8 @@ def _app() -> Any:
         for app in mounted:
             await app.state.session_manager.shutdown()
 
-    builder = marimo.create_asgi_app(quiet=True, skew_protection=True)
+    # With one address for its scripts, the browser fetches them once and not for each notebook.
+    builder = marimo.create_asgi_app(quiet=True, skew_protection=True, asset_url="")
     for notebook in notebooks():
         builder.with_app(path=notebook.address.rstrip("/"), root=str(notebook.file), middleware=[own_origin_only])
     whole = Starlette(lifespan=closing)
@@ -114,7 +115,8 @@ def open_jupyter(study: Study, *, port: int, headless: bool) -> None:
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
     ]
-    LabApp.launch_instance([*options, *[f"--port={port}"] * bool(port), *["--no-browser"] * headless])
+    options += [*[f"--port={port}"] * bool(port), *["--no-browser"] * headless]
+    LabApp.launch_instance(options)  # type: ignore[no-untyped-call]
 
 
 def _own_copies(study: Study, folder: str, files: Iterable[Path]) -> Path:

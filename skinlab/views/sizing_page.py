@@ -83,7 +83,7 @@ def goals(needed: pd.DataFrame, noun: str, hours_per_item: float) -> Markup:
     return blocks.table(
         {
             "To let the judge": [_GOALS[row.goal].format(named([row.dimension])) for row in rows],
-            "Needs": needed["threshold"],
+            "Needs": [f"{row.threshold:.2f}" for row in rows],
             "Kappa": [f"{row.kappa:z.2f}".replace("nan", "–") for row in rows],
             "Lower bound": [f"{row.lower:z.2f}".replace("nan", "–") for row in rows],
             "Where it stands": [blocks.badge(STATES[row.state]) for row in rows],
@@ -109,4 +109,4 @@ def next_goal(needed: pd.DataFrame, noun: str, hours_per_item: float) -> str:
         return "Every threshold is cleared. More labels would narrow the figures, and change no permission."
     if (needed["state"] == "undefined").all():
         return "The judge's kappa has no interval yet. Have people label some of the items that it rated."
-    return "More labels would not earn it a further permission. Work on the judge, or on the rubric, first."
+    return "As the estimates stand, more labels would earn no further permission. Work on the judge or the rubric."

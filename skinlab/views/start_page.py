@@ -71,7 +71,7 @@ def _for_the_judge(study: Study) -> Step:
     weak = weak[~weak.isin(ceiling(study, "").unsure)]
     if not result.overall.counts.n:
         return Step("Have the judge and the people rate the same items, as they are now.", "judge")
-    if len(weak) or result.permission == "unreliable":
+    if len(weak) or "unreliable" in (result.permission, result.overall.looks_like):
         where = f" {sentences.on_dimensions(weak, len(study.dimensions))}" * bool(len(weak))
         return Step(f"Read the cases that the judge gets wrong{where}.", "disagreements")
     if result.permission in GRANTS:

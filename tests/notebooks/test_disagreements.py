@@ -52,3 +52,13 @@ def test_a_studys_text_stays_text_in_the_browser(lab, tmp_path):
     expect(page.locator(".lab-card dd").first).to_have_text(odd)
     expect(page.locator(".lab-card td").filter(has_text=odd).first).to_be_visible()
     expect(page.get_by_role("heading", name="Where it gathers")).to_be_visible()
+
+
+def test_each_case_shows_the_text_that_was_rated_and_the_judges_answer(run_notebook):
+    _, page = run_notebook("disagreements", "shopping")
+    study = page["study"]
+    rows = cases_page.with_opinions(study, page["listable"], page["said"])
+    judged = rows[rows["kind"] == "judge"]
+    assert len(judged) == len(page["listable"]) and judged["rater"].nunique() == 2
+    for row in judged.itertuples():
+        assert (row.output, row.value) == (study.outputs(study.sources[row.rater].run)[row.item], row.source_said)
