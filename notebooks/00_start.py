@@ -6,6 +6,7 @@ whether it does, on your own study.
 
 import marimo
 
+__generated_with = "0.26.1"
 app = marimo.App(width="medium", app_title="Start · skinlab", css_file="lab.css")
 
 with app.setup:

@@ -6,6 +6,7 @@ most. Its raters are made up, until the last step, which takes your own file.
 
 import marimo
 
+__generated_with = "0.26.1"
 app = marimo.App(width="medium", app_title="Kappa · skinlab", css_file="lab.css")
 
 with app.setup:

@@ -5,6 +5,7 @@ A kappa says how much two sides differ. The cases say why. Click a cell of the m
 
 import marimo
 
+__generated_with = "0.26.1"
 app = marimo.App(width="medium", app_title="Disagreements · skinlab", css_file="lab.css")
 
 with app.setup:

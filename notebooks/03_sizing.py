@@ -6,6 +6,7 @@ before you ask an expert for them.
 
 import marimo
 
+__generated_with = "0.26.1"
 app = marimo.App(width="medium", app_title="Sizing · skinlab", css_file="lab.css")
 
 with app.setup:

@@ -6,6 +6,7 @@ model is asked at any step.
 
 import marimo
 
+__generated_with = "0.26.1"
 app = marimo.App(width="medium", app_title="Catalogue · skinlab", css_file="lab.css")
 
 with app.setup:

@@ -101,7 +101,8 @@ def with_opinions(study: Study, listed: pd.DataFrame, opinions: pd.DataFrame) ->
     columns = {"reviewed": "score_under_review", "truth": "reference_said", "given": "source_said"}
     rows = listed[["item", "dimension", "part", *columns, "harm", "split"]].rename(columns=columns)
     rows = rows.assign(harm=[HARMS[harm].name for harm in rows["harm"]], output=_outputs(study, listed))
-    return rows.join(opinions.set_index("case")).join(study.items, on="item", rsuffix="_of_item").reset_index(drop=True)
+    rows = rows.join(opinions.set_index("case"))
+    return rows.join(study.items, on="item", suffixes=("", "_of_item")).reset_index(drop=True)
 
 
 def _outputs(study: Study, listed: pd.DataFrame) -> pd.Series:

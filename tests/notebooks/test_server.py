@@ -34,6 +34,10 @@ def test_another_host_name_is_refused(client):
     assert client.get("/", headers={"Host": "elsewhere.example"}).status_code == 400
 
 
+def test_the_app_runs_no_code_that_it_is_sent(client):
+    assert client.post("/api/kernel/execute", json={"code": "1"}).status_code in (401, 403)
+
+
 @pytest.mark.parametrize("origin", OTHER_SITES)
 def test_another_site_can_neither_read_nor_post(client, origin):
     assert "access-control-allow-origin" not in client.get("/", headers={"Origin": origin}).headers
