@@ -15,6 +15,7 @@ from skinlab.study.rubric import MOST_VALUES, Dimension
 from skinlab.study.spelling import label_key, number
 
 COLUMNS = ["dimension", "statistic", "raters", "value", "low", "high", "n", "note"]
+_SAW = ("reviewed", "seen", "version")
 _LEVELS = {None: "nominal", "linear": "ordinal", "quadratic": "interval"}
 
 Found = Iterator[tuple[str, list[str], Draws, str]]
@@ -25,13 +26,15 @@ def agreement_table(
 ) -> pd.DataFrame:
     """One row for each dimension, statistic and set of raters; over several dimensions, pooled rows too.
 
-    `rows` has rater, item, group, reviewed, `on` (the dimension's number) and `code` (-1 for no answer). Alpha's
-    level follows `weights`: nominal with none, ordinal with linear, interval with quadratic.
+    `rows` has the columns of a rating, with rater, group, `on` (the dimension's number) and `code` (-1 for no
+    answer). Alpha's level follows `weights`: nominal with none, ordinal with linear, interval with quadratic.
     """
     if weights and (words := [name for name, scale in scales.items() if not scale.ordered]):
         labels = ",".join(scales[words[0]].values)
         raise SkinlabError(f"Weights need an order, and words have none. List them lowest first with --scale: {labels}")
-    cell = rows.groupby(["on", "item", "reviewed"], sort=False).ngroup().to_numpy()
+    cell = (
+        rows.groupby(["on", "item", *(key for key in _SAW if (rows[key] != "").any())], sort=False).ngroup().to_numpy()
+    )
     who, names = pd.factorize(rows["rater"], sort=True)
     codes = np.full((cell.max() + 1, len(names)), GAP, dtype=np.int8, order="F")
     on, group = np.zeros((2, len(codes)), dtype=np.intp)

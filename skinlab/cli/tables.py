@@ -26,6 +26,7 @@ def layout_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option("--value", metavar="COLUMN", help="The column of labels.")
     @click.option("--group", metavar="COLUMN", help="The column that marks related items.")
     @click.option("--field", "fields", metavar="COLUMN", multiple=True, help="A wide table's column that is no rater.")
+    @click.option("--na", type=click.Choice(["label", "gap"]), help="What NA or N/A means among words.")
     @sheet_option
     @wraps(command)
     def with_layout(**options: Any) -> None:
@@ -86,5 +87,5 @@ def import_(study: str, file: str, kind: str, as_json: bool, **options: Any) -> 
     from skinlab.views.terminal import imported_text
     from skinlab.workflow.importing import import_table
 
-    result = import_table(opened(study), file, kind, **options)
-    print_json(result) if as_json else click.echo(imported_text(result, kind, study))
+    result = import_table(own := opened(study), file, kind, **options)
+    print_json(result) if as_json else click.echo(imported_text(result, kind, own, study))

@@ -83,7 +83,7 @@ def _priors(
     size = np.array(sizes).take(dimension)
     row = (rng.random(size.shape) * size).astype(np.intp)
     other = (rng.random((_ATOMS, DRAWS)) * (size[:_ATOMS] - 1)).astype(np.intp)
-    other += other >= row[:_ATOMS]
+    other = (other + (other >= row[:_ATOMS])) % size[:_ATOMS]  # a scale of one value has no other
     cell = row[:_ATOMS] * width + other
     cost = costs.take(dimension[:_ATOMS] * width**2 + cell).astype(np.float32)
     numbers = 2 * width + 2 + whole * width * (width - 1) // 2

@@ -18,7 +18,7 @@ from skinlab.bundled import GOLDEN, STUDIES
 from skinlab.errors import SkinlabError, TableError
 from skinlab.study.ratings import COLUMNS, KEY, STATUSES, VERDICTS, Added, Kind, Source, codes, completed, merged
 from skinlab.study.rubric import Dimension, Settings, checked, digest, parse_settings, parse_toml
-from skinlab.study.spelling import among, listed, name_key
+from skinlab.study.spelling import TWO_WAYS, among, listed, name_key
 from skinlab.study.store import Store, checked_quarter, file_stem
 from skinlab.study.table import decode, read_table, to_csv
 
@@ -120,6 +120,8 @@ class Study:
     def items(self) -> pd.DataFrame:
         """The items' columns as text, indexed by id. An item with no group is its own."""
         items = self._by_item("items.csv", ["item", "group"])
+        shown = {name_key(column): column for column in self.settings.shown}
+        items = items.rename(columns=lambda column: shown.get(name_key(column), column))
         if absent := [column for column in self.settings.shown if column not in items and len(items)]:
             raise SkinlabError(f"study.toml shows {listed(absent)}, which items.csv does not have.")
         return items.assign(group=items["group"].mask(items["group"] == "", items.index))
@@ -193,7 +195,7 @@ class Study:
         outputs = self.outputs(run)
         if run and outputs.empty:
             return self.seen("")
-        shown = self.items.reindex(columns=sorted(self.settings.shown))
+        shown = self.items.reindex(columns=sorted(set(self.settings.shown)))
         columns = [
             *(column.tolist() for _, column in shown.items()),
             outputs.reindex(shown.index, fill_value="").tolist(),
@@ -307,15 +309,22 @@ class Study:
             source = self._described(source)
             old = self.table(f"{stem}.csv", COLUMNS)
             new = completed(rows, self.seen(source.run), self.dimensions)
-            rows, added = merged(source.name, old, new, replace=replace, file=file)
-            if added.replaced and source.kind == "judge" and not source.fingerprint and replace:
-                source = msgspec.structs.replace(source, revision=source.revision + 1, created=now())
+            rows, added = merged(source, old, new, replace=replace, file=file)
             if added.new or added.replaced:
                 self.save(f"{stem}.csv", rows)
             if source != self.sources.get(source.name):
-                self.save(f"{stem}.toml", tomlkit.dumps(msgspec.to_builtins(source)))
+                self._save_source(source)
             self.ratings(source.name)
             return added
+
+    def revise(self, name: str) -> None:
+        """Count an imported judge as a new one, made now."""
+        source = self.source(name, "judge")
+        latest = max(other.revision for other in self.sources.values() if other.rater == source.rater)
+        self._save_source(msgspec.structs.replace(source, revision=latest + 1, created=now()))
+
+    def _save_source(self, source: Source) -> None:
+        self.save(f"ratings/{file_stem(source.name)}.toml", tomlkit.dumps(msgspec.to_builtins(source)))
 
     def _described(self, source: Source) -> Source:
         """A new source with its blanks filled in, or the stored one if this may add to it."""
@@ -351,8 +360,11 @@ class Study:
     @staticmethod
     def _numbers(file: str, column: pd.Series) -> pd.Series:
         numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
-        if (bad := (column != "") & ~numbers.between(0, np.inf, inclusive="left")).any():
-            raise SkinlabError(f"{file}: {column.name} must be a number, 0 or more, for {listed(column.index[bad])}.")
+        unclear = column.str.fullmatch(TWO_WAYS) & (column.name != "cost")
+        if (bad := unclear | (column != "") & ~numbers.between(0, np.inf, inclusive="left")).any():
+            raise SkinlabError(
+                f"{file}: {column.name} must be a plain number, 0 or more, for {listed(column.index[bad])}."
+            )
         return numbers
 
     def _check_frozen(self) -> None:

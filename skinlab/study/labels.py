@@ -11,10 +11,11 @@ from skinlab.study.folder import Study
 from skinlab.study.key import Array
 from skinlab.study.ratings import KEY, STATUSES, codes, labels
 from skinlab.study.rubric import Dimension
-from skinlab.study.shapes import Long
+from skinlab.study.shapes import INPUT, STATUS_WORDS, TEXT, Long
 from skinlab.study.spelling import GAPS, among, label_key, listed, number, respell, shortened, unify
+from skinlab.study.table import Table
 
-ERRORS = frozenset({"error"})
+FAILURE = r"(error|exception|timeout|timed out)\b"
 ABSTAINS = frozenset({"abstain", "abstained", "skip", "unsure", "not sure", "cannot tell", "can't tell", "?"})
 # An "x" is a tick to some and a cross to others, so it is neither.
 _VERDICTS = {
@@ -22,7 +23,7 @@ _VERDICTS = {
     **dict.fromkeys("n no reject rejected unacceptable fail false 0 bad wrong incorrect ✗ ✘ ❌ ✖".split(), "reject"),
     **dict.fromkeys(["not acceptable", "not ok"], "reject"),
     **dict.fromkeys(ABSTAINS, "abstain"),
-    **dict.fromkeys(ERRORS, "error"),
+    "error": "error",
     **dict.fromkeys(GAPS, ""),
 }
 _MOST_OF_A_KIND = 200
@@ -75,7 +76,9 @@ def checked_labels(
     typed = respell(rows["value"], label_key).mask(rows["code"] >= 0, "label")
     verdict = respell(rows["verdict"], lambda text: _VERDICTS.get(label_key(text).rstrip("\ufe0f.!"), "unclear"))
     review = (rows["reviewed"] != "") | (rows["verdict"] != "")
-    status = _status(rows, typed, verdict.where(review, ""), review, rows["rater"].isin(models))
+    status = _status(
+        stated_status(rows, problems), typed, verdict.where(review, ""), review, rows["rater"].isin(models)
+    )
     ok, filled = status == "ok", ~typed.isin(GAPS)
 
     def scale(row: Any) -> str:
@@ -85,11 +88,6 @@ def checked_labels(
         return f'"{row.dimension}"' if row.dimension else "the score"
 
     add, kept = problems.add, status != ""
-    add(
-        rows,
-        ~status.isin([*STATUSES, ""]),
-        lambda r: f'the status is "{shortened(r.status)}". Give one of {listed(STATUSES)}.',
-    )
     add(rows, kept & (rows["item"] == ""), lambda r: "the item's id is blank.")
     add(rows, kept & (rows["rater"] == ""), lambda r: "the rater's name is blank.")
     add(
@@ -157,10 +155,21 @@ def checked_labels(
     return _once(rows[kept & (on >= 0) & (rows["item"] != "")], problems)
 
 
-def _status(rows: pd.DataFrame, typed: pd.Series, verdict: pd.Series, review: pd.Series, model: pd.Series) -> pd.Series:
+def stated_status(rows: pd.DataFrame, problems: Problems) -> pd.Series:
+    """What a table's own `status` says: ok, abstain, error or ""."""
+    stated = respell(rows["status"], lambda text: STATUS_WORDS.get(label_key(text), "?" * bool(text)))
+    if (unknown := stated == "?").any():
+        advice = f"Give one of {listed(STATUSES)}, or use --field status if it describes the item."
+        problems.add(
+            rows, unknown & ~rows["status"].duplicated(), lambda r: f'the status is "{shortened(r.status)}". {advice}'
+        )
+    return stated
+
+
+def _status(stated: pd.Series, typed: pd.Series, verdict: pd.Series, review: pd.Series, model: pd.Series) -> pd.Series:
     """ok, abstain or error; "" for a blank that is left out."""
-    stated, blank = respell(rows["status"], label_key), typed.isin(GAPS) & (verdict == "")
-    failed = (verdict == "error") | (~review & typed.isin(ERRORS)) | (blank & model)
+    blank = typed.isin(GAPS) & (verdict == "")
+    failed = (verdict == "error") | (~review & typed.str.match(FAILURE)) | (blank & model)
     abstains = (verdict == "abstain") | (~review & typed.isin(ABSTAINS))
     found = pd.array(["error", "abstain", "", "ok"], dtype="str").take(
         np.select([failed, abstains, blank], [0, 1, 2], 3)
@@ -189,6 +198,30 @@ def _once(rows: pd.DataFrame, problems: Problems) -> pd.DataFrame:
     return rows[first == np.arange(len(rows))]
 
 
+def one_row_each(cells: pd.DataFrame, problems: Problems) -> pd.DataFrame:
+    """A table indexed by id. An id may repeat only with the same content."""
+    problems.add(cells, cells["item"] == "", lambda row: "the item's id is blank.")
+    cells = cells.drop_duplicates()
+    rows = cells[["item"]].assign(first=cells.index.to_series().groupby(cells["item"]).transform("min"))
+    problems.add(
+        rows,
+        rows["first"] != rows.index,
+        lambda r: f'"{r.item}" is in row {r.first} too, with other content. Keep one, or give each its own id.',
+    )
+    return cells.drop_duplicates("item").set_index("item")
+
+
+def item_fields(table: Table) -> tuple[pd.DataFrame, list[str]]:
+    """The columns that have one value for each item, by id, and the names of the others. Its text must not differ."""
+    cells, problems = table.cells[table.cells["item"] != ""], Problems(table.name)
+    by_item = cells.drop(columns="item").replace("", np.nan).groupby(cells["item"], sort=False)
+    varying = [column for column, most in by_item.nunique().max().items() if most > 1]
+    for column in {*map(table.find, ("group", *TEXT, *INPUT))} & set(varying):
+        one_row_each(cells[cells[column] != ""][["item", column]], problems)
+    problems.stop()
+    return by_item.first().fillna("").astype("str").drop(columns=varying), varying
+
+
 def scores_under_review(study: Study, run: str, rows: pd.DataFrame) -> Array:
     """The run's current value for each row's item and dimension; "" where it has none."""
     given = study.ratings(run)
@@ -212,7 +245,7 @@ def check_ids(study: Study, rows: pd.DataFrame, problems: Problems) -> None:
             hint = f'Was it "{near}"? Keep the column as text in a spreadsheet.'
         elif number(row.item) is not None and "e" in row.item.lower():
             hint = "A spreadsheet has rounded the id. Keep the column as text."
-        return f'the study has no item "{shortened(row.item)}". {hint}'
+        return f'the study has no item "{shortened(row.item, 200)}". {hint}'
 
     problems.add(rows, unknown & ~rows["item"].duplicated(), message)
 

@@ -35,7 +35,7 @@ class Source(Section, frozen=True, kw_only=True):
     model_version: str = ""
     examples: tuple[str, ...] = ()  # the items in a model's prompt
     created: str = ""
-    revision: int = 0  # how often an import replaced a judge's answers
+    revision: int = 0  # rises when an import makes a judge a new one
     details: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -82,8 +82,11 @@ def completed(rows: pd.DataFrame, seen: pd.Series, dimensions: Mapping[str, Dime
     return rows.assign(**{name: rows[name].mask(rows[name] == "", value) for name, value in current.items()})
 
 
-def merged(name: str, old: pd.DataFrame, new: pd.DataFrame, *, replace: bool, file: str) -> tuple[pd.DataFrame, Added]:
+def merged(
+    source: Source, old: pd.DataFrame, new: pd.DataFrame, *, replace: bool, file: str
+) -> tuple[pd.DataFrame, Added]:
     """Add new rows, ignore identical ones, and refuse conflicting ones. `new` is indexed by its rows in `file`."""
+    name = source.name
     if old.empty:
         return new, Added(name, len(new), 0, 0)
     at = pd.MultiIndex.from_frame(old[KEY]).get_indexer(pd.MultiIndex.from_frame(new[KEY]))
@@ -92,6 +95,8 @@ def merged(name: str, old: pd.DataFrame, new: pd.DataFrame, *, replace: bool, fi
     # A failed call holds nothing to lose.
     conflicts = differs & (before["status"] != "error").to_numpy()
     if conflicts.any() and not replace:
+        if source.kind == "judge":  # a list of conflicts would give away its verdicts on the test part
+            raise TableError([f'"{name}" already has other answers than {file}. Use another --name, or --replace.'])
         pairs = zip(before[conflicts].itertuples(), again[conflicts].itertuples(), strict=True)
         raise TableError(f"{file}, row {now.Index}: {_conflict(name, was, now)}" for was, now in pairs)
     rows = pd.concat([old[COLUMNS], new], ignore_index=True)

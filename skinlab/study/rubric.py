@@ -106,7 +106,7 @@ def checked(content: Any, kind: type[T], where: str) -> T:
 def parse_settings(text: str) -> Settings:
     """Read and check study.toml."""
     content = parse_toml("study.toml", text)
-    if content.get("format", FORMAT) != FORMAT:
+    if isinstance(content.get("format"), int) and content["format"] != FORMAT:
         raise SkinlabError(
             f"study.toml has format {content['format']!r}; this skinlab reads {FORMAT}. Upgrade skinlab."
         )

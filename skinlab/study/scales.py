@@ -4,16 +4,17 @@ import math
 from collections.abc import Collection, Sequence
 from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 
 from skinlab.errors import SkinlabError, TableError
-from skinlab.study.labels import ABSTAINS, ERRORS
+from skinlab.study.labels import ABSTAINS, FAILURE
 from skinlab.study.rubric import MOST_VALUES, Dimension
 from skinlab.study.shapes import Long
 from skinlab.study.spelling import GAPS, label_key, listed, number, shortened, unify
 
-# Among words these may be answers ("none", "NA" for North America), so they stay on the scale.
-_WORDS_TOO = {"na", "n/a", "none"}
+_NA = {"na", "n/a"}
+_LONGEST_LABEL = 200
 
 
 def declared(scale: Sequence[object]) -> Dimension:
@@ -26,7 +27,7 @@ def declared(scale: Sequence[object]) -> Dimension:
     return Dimension(values=values, ordered=True)
 
 
-def scales(long: Long, *, scale: Sequence[object] | None = None, judges: Collection[str] = ()) -> dict[str, Dimension]:
+def scales(long: Long, scale: Sequence[object] | None, judges: Collection[str], na: str | None) -> dict[str, Dimension]:
     """Each dimension's scale: the declared one, or else numbers in order with no gaps, or words in no order."""
     rows = long.rows
     names = rows["dimension"].unique().tolist()
@@ -43,32 +44,70 @@ def scales(long: Long, *, scale: Sequence[object] | None = None, judges: Collect
     used = (
         pd.concat(said).groupby(["dimension", "rater", "label"], sort=False)["row"].agg(["size", "min"]).reset_index()
     )
+    if used["label"].str.len().max() > _LONGEST_LABEL:
+        row = used["min"][used["label"].str.len().idxmax()]
+        raise SkinlabError(
+            f"{long.file}, row {row}: a label is over {_LONGEST_LABEL} characters. Is --value the right column?"
+        )
     if used["label"].nunique() > 20 * MOST_VALUES * len(names):
         raise _too_many(long.file, used["label"].unique())
     used = used.assign(key=[label_key(label) for label in used["label"]])
     used = used.assign(label=unify(used["label"], label_key), numeric=[number(key) is not None for key in used["key"]])
-    return {name: _inferred(long.file, name, used[used["dimension"] == name], judges) for name in names}
+    used = used.assign(judge=used["rater"].isin(judges), failure=used["key"].str.match(FAILURE))
+    _check_spelt_alike(long.file, used)
+    return {name: _inferred(long.file, name, used[used["dimension"] == name], na) for name in names}
 
 
-def _inferred(file: str, name: str, used: pd.DataFrame, judges: Collection[str]) -> Dimension:
-    where = f'{file}, dimension "{name}"' if name else file
-    words = used[~used["numeric"] & ~used["key"].isin(GAPS | ERRORS | ABSTAINS)]
-    if used["size"][used["numeric"]].sum() > words["size"].sum():
-        if len(words):
-            raise TableError(
-                f'{file}, row {row.min}: "{shortened(row.label)}" is not a number, as most labels are. '
-                "Correct it, or declare the values with --scale."
-                for row in words.sort_values("min").itertuples()
+def _check_spelt_alike(file: str, used: pd.DataFrame) -> None:
+    """One rater's True and False beside another's 1 and 0 would read as total disagreement."""
+    used = used[~used["key"].isin(GAPS | ABSTAINS) & ~used["failure"]]
+    alone = used.groupby("key")["rater"].transform("nunique") == 1
+    for rater, own in used.groupby("rater") if used["rater"].nunique() > 1 else ():
+        if alone[own.index].all() and not own["numeric"].any() and 1 < own["key"].nunique() < own["size"].sum() / 2:
+            raise SkinlabError(
+                f"{file}: only {rater} uses {listed(own['label'].unique())}. Spell the labels alike for all raters, "
+                "or name a column that holds no labels with --field."
             )
-        return Dimension(values=_steps(where, {Decimal(key) for key in used["key"][used["numeric"]]}), ordered=True)
-    # "error" from a judge is a failed call; from a person it is an answer.
-    failed = used["key"].isin(ERRORS) & used["rater"].isin(judges)
-    used = used[~failed & ~used["key"].isin(GAPS - _WORDS_TOO | {"abstain"})].drop_duplicates("key").sort_values("key")
+
+
+def _inferred(file: str, name: str, used: pd.DataFrame, na: str | None) -> Dimension:
+    where, key = f'{file}, dimension "{name}"' if name else file, used["key"]
+    words = used[~used["numeric"] & ~key.isin(GAPS | ABSTAINS) & ~used["failure"]]
+    if used["size"][used["numeric"]].sum() > words["size"].sum():
+        _refuse(file, words, "is not a number, as most labels are")
+        _refuse(file, _strays(used[used["numeric"]]), "lies far from the other labels")
+        return Dimension(values=_steps(where, {Decimal(key) for key in key[used["numeric"]]}), ordered=True)
+    # "None" or "error" is an answer if a person gave it, and a failed call if only a judge did.
+    by_people = key.isin(key[~used["judge"]])
+    answers = {"none", *["-"] * bool((key == "+").any()), *(_NA if na == "label" else ())}
+    if na is None and len(unclear := used[key.isin(_NA) & by_people]):
+        raise SkinlabError(
+            f'{file}, row {unclear["min"].min()}: "{unclear["label"].iloc[0]}" may be a label or a gap. '
+            "Say which with --na label or --na gap."
+        )
+    kept = np.where(key.isin(answers) | used["failure"], by_people, ~key.isin(GAPS | {"abstain"}))
+    used = used[kept].drop_duplicates("key").sort_values("key")
     if used.empty:
         raise SkinlabError(f"{where} has no labels.")
     if len(used) > MOST_VALUES:
         raise _too_many(where, used["label"])
     return Dimension(values=tuple(used["label"].mask(used["numeric"], used["key"])))
+
+
+def _strays(used: pd.DataFrame) -> pd.DataFrame:
+    """A rare 40 on a scale to 4, or a judge's -1 for "no answer", would stretch the scale and ruin a weighted kappa."""
+    value = used["key"].astype(float)
+    usual = np.quantile(value.abs(), 0.9, weights=used["size"], method="inverted_cdf")
+    coded = (value < 0) & used["judge"] & (value[value < 0].nunique() == 1) & (value.max() > 1)
+    return used[(value.abs() > max(10, 4 * usual)) | (coded & (value[~used["judge"]] >= 0).all())]
+
+
+def _refuse(file: str, used: pd.DataFrame, fault: str) -> None:
+    if len(used):
+        raise TableError(
+            f'{file}, row {row.min}: "{shortened(row.label)}" {fault}. Correct it, or declare the values with --scale.'
+            for row in used.sort_values("min").itertuples()
+        )
 
 
 def _steps(where: str, numbers: set[Decimal]) -> tuple[str, ...]:

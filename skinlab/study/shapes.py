@@ -1,6 +1,7 @@
 """A table of ratings in any shape (long, wide or nested) as one row a rating."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +15,19 @@ from skinlab.study.rubric import MOST_VALUES
 from skinlab.study.spelling import GAPS, label_key, listed, name_key, respell, unify
 from skinlab.study.table import Table, read_table
 
-MOST_RATERS = 200
-MOST_DIMENSIONS = 200
-TEXT = ("text", "answer", "response", "output")
+MOST_RATERS = 200  # and dimensions
+TEXT = ("text", "answer", "response", "output", "completion")
+INPUT = ("query", "question", "prompt", "input")
+STATUS_WORDS = {
+    **dict.fromkeys("ok success succeeded successful done complete completed finished 200".split(), "ok"),
+    **dict.fromkeys([*"error failed failure timeout blocked truncated invalid".split(), "timed out"], "error"),
+    **dict.fromkeys(["abstain", "abstained", "skipped"], "abstain"),
+}
+# Columns that keep the books: nobody's labels, and not for a rater to see.
+BOOKKEEPING = re.compile(
+    r"(.*[_.])?(group|notes?|comments?|reason(ing)?s?|rationale|explanation|evidence|split|date|time(stamp)?"
+    r"|seconds|ms|latency|cost|tokens|confidence|id|index|row)|unnamed:_\d+"
+)
 HEADINGS = {
     "item": ("item", "item_id", "id", "case_id", "case", "product_id", "sku", ""),
     "rater": ("rater", "annotator", "reviewer", "grader", "coder", "labeller", "labeler"),
@@ -24,27 +35,16 @@ HEADINGS = {
     "value": ("value", "score", "label", "rating", "grade"),
     "verdict": ("verdict", "acceptable", "acceptable?"),
     "reviewed": ("reviewed",),
-    "reason": ("reason", "rationale", "explanation"),
+    "reason": ("reason", "rationale", "explanation", "reasoning"),
     **{name: (name,) for name in ("evidence", "cause", "status", "seen", "version")},
 }
 _IN_REVIEWS = {"value": ("correction", "corrected_score", "right_score", "value"), "reviewed": ("reviewed", "score")}
-_NEVER_RATINGS = {
-    *TEXT,
-    "group",
-    "query",
-    "question",
-    "prompt",
-    "input",
-    "name",
-    "title",
-    "notes",
-    "note",
-    "comment",
-    "date",
-}
+_ABOUT_THE_ITEM = (*TEXT, *INPUT, *"name title category brand price topic difficulty language".split())
 _SUMS = ("total", "totals", "grand_total", "sum", "average", "mean")
 _NESTED = re.compile(
-    r"(?P<rater>.+?)[_ ](?P<kind>scores?|labels?|ratings?|reasons?)\.(?P<dimension>[^.]+)(\.(?P<part>\w+))?", re.I
+    r"(?P<rater>.+?)[_ ](?P<kind>scores?|labels?|ratings?|reasons?)\.(?P<dimension>.+?)"
+    rf"(\.(?P<part>{'|'.join([*HEADINGS['value'], *HEADINGS['reason'], 'evidence', 'confidence'])}))?",
+    re.I,
 )
 
 Spread = dict[tuple[str, str], dict[str, str]]  # (rater, dimension) -> {role: the table's column}
@@ -63,6 +63,7 @@ class Layout:
     fields: tuple[str, ...] = ()  # a wide table's columns that describe the item
     judges: tuple[str, ...] = ()
     sheet: str | None = None
+    na: str | None = None  # among inferred words, NA and N/A are a "label" or a "gap"
 
     def read(self, file: File, *, data: bytes | None = None, also: Collection[str] = ()) -> Table:
         """Read a table, with these headings and the usual ones as the sign of its header row."""
@@ -109,53 +110,70 @@ def lengthen(table: Table, layout: Layout, *, dimensions: Collection[str] = (), 
     """Find a table's shape. Give a study's `dimensions`, and say whether it has a run of values `under_review`."""
     table = with_ids(table, layout)
     reviews = table.find(*HEADINGS["verdict"]) is not None and (under_review or table.find("reviewed") is not None)
-    headings = HEADINGS | (_IN_REVIEWS if reviews else {"value": (*HEADINGS["value"], "verdict"), "verdict": ()})
-    named = {"rater": layout.rater, "dimension": layout.dimension, "value": layout.value}
-    found = {
-        role: table.require(name) if (name := named.get(role)) else table.find(*usual)
-        for role, usual in headings.items()
-    }
-    roles = {role: column for role, column in found.items() if column is not None}
-    if "status" in roles and not {"ok", "abstain", "error"} & set(
-        map(label_key, table.cells[roles["status"]].unique())
-    ):
-        del roles["status"]  # the item's status, not a rating's
-    if "seen" not in roles:
-        roles.pop("version", None)
-
-    spread = _nested(table)
-    is_long = reviews or ("value" in roles and ("rater" in roles or bool(dimensions) or bool(layout.value)))
-    if is_long and not spread:
+    roles = _roles(table, layout, reviews)
+    by_dimension = {} if "dimension" in roles or layout.value else _by_dimension(table, dimensions)
+    reviews = reviews and not (by_dimension and len(dimensions) > 1)
+    if reviews or ("value" in roles and ("rater" in roles or layout.value) and len(by_dimension) < 2):
+        spread: Spread = {("", ""): {}}
+    elif not (spread := _nested(table) or by_dimension) and "value" in roles and dimensions:
         spread = {("", ""): {}}
     else:
-        # "reviewer" may head one rater's labels; it names the raters only if an item has several rows.
-        if table.cells["item"].is_unique and not layout.rater and table.find("rater") is None:
-            roles.pop("rater", None)
-        roles = {
-            role: column
-            for role, column in roles.items()
-            if role in ("item", "rater", "dimension", "status", "seen", "version")
-        }
-        spread = spread or _by_dimension(table, dimensions) or _by_label(table, layout, roles)
+        shared = ("item", "rater", "dimension", "status", "seen", "version")
+        roles = {role: column for role, column in roles.items() if role in shared}
+        spread = spread or _by_label(table, layout, roles)
+    _check_counts(table.name, rater=len({rater for rater, _ in spread}), dimension=len({name for _, name in spread}))
 
     frames, used = [], {*roles.values()} - {"item"}
     for (rater, dimension), own in spread.items():
         frame = pd.DataFrame({role: table.cells[column] for role, column in (roles | own).items()})
+        if rater and layout.judges and name_key(rater) not in map(name_key, layout.judges):
+            frame = frame.drop(columns="status", errors="ignore")  # beside people's labels, it is the judge's
         frames.append(
             frame.assign(**{role: name for role, name in (("rater", rater), ("dimension", dimension)) if name})
         )
         used |= {*own.values()}
     rows = pd.concat(frames)
     rows = rows.assign(**{column: "" for column in ["rater", *COLUMNS] if column not in rows}).fillna("")
+    _check_counts(table.name, rater=rows["rater"].nunique(), dimension=rows["dimension"].nunique())
     rows = rows.assign(
         rater=unify(rows["rater"], known=layout.judges), dimension=unify(rows["dimension"], known=dimensions)
     )
-    for role, most in (("rater", MOST_RATERS), ("dimension", MOST_DIMENSIONS)):
-        if (count := rows[role].nunique()) > most:
-            raise SkinlabError(
-                f"{table.name} has {count:,} {role}s; the limit is {most}. Is --{role} the right column?"
-            )
     return Long(table.name, rows, Table(table.name, table.cells.drop(columns=list(used))), reviews)
+
+
+def _roles(table: Table, layout: Layout, reviews: bool) -> dict[str, str]:
+    """Which column plays which part of a rating."""
+    headings = HEADINGS | (_IN_REVIEWS if reviews else {"value": (*HEADINGS["value"], "verdict"), "verdict": ()})
+    named = {"rater": layout.rater, "dimension": layout.dimension, "value": layout.value}
+    found = {
+        role: table.require(name) if (name := named.get(role)) else table.find(*usual)
+        for role, usual in headings.items()
+    }
+    fields = {*map(table.require, layout.fields)}
+    roles = {role: column for role, column in found.items() if column is not None and column not in fields}
+    if "status" in roles and not STATUS_WORDS.keys() & _keys(table.cells[roles["status"]]):
+        del roles["status"]  # the item's, not a rating's
+    if "seen" not in roles:
+        roles.pop("version", None)
+    if "rater" in roles and not layout.rater and table.cells["item"].is_unique:
+        # With one row an item, "reviewer" may head someone's labels. It does if another column has the same ones.
+        own = _keys(table.cells[roles["rater"]])
+        others = table.cells.drop(columns=["item", roles["rater"]])
+        if any(len(own) > 1 and 2 * len(own & _keys(column)) > len(own) for _, column in others.items()):
+            del roles["rater"]
+    return roles
+
+
+def _keys(column: pd.Series) -> set[str]:
+    return {label_key(text) for text in column.unique()[: 3 * MOST_VALUES]} - GAPS
+
+
+def _check_counts(file: str, **counts: int) -> None:
+    for role, count in counts.items():
+        if count > MOST_RATERS:
+            raise SkinlabError(
+                f"{file} has {count:,} {role}s; the limit is {MOST_RATERS}. Is --{role} the right column?"
+            )
 
 
 def _nested(table: Table) -> Spread:
@@ -165,11 +183,12 @@ def _nested(table: Table) -> Spread:
         part = name_key(match["part"] or match["kind"]).removesuffix("s")
         if role := next((role for role in ("value", "reason", "evidence") if part in HEADINGS[role]), None):
             spread.setdefault((match["rater"], match["dimension"]), {})[role] = match.string
-    return {key: own for key, own in spread.items() if "value" in own}
+    return {key: _with_reason(table, key[0]) | own for key, own in spread.items() if "value" in own}
 
 
 def _with_reason(table: Table, column: str) -> dict[str, str]:
-    beside = {role: table.find(f"{column} {role}", f"{column}.{role}") for role in ("reason", "evidence")}
+    words = {"reason": (*HEADINGS["reason"], "notes", "comment"), "evidence": ("evidence",)}
+    beside = {role: table.find(*(column + mark + word for word in own for mark in " .")) for role, own in words.items()}
     return {"value": column} | {role: found for role, found in beside.items() if found}
 
 
@@ -182,23 +201,22 @@ def _by_label(table: Table, layout: Layout, roles: dict[str, str]) -> Spread:
     """A wide table's columns of labels: one for each rater, or for each dimension if a column names the raters."""
     described = {table.require(name) for name in layout.fields} | {*roles.values(), *map(table.find, layout.item)}
     judges = {table.find(name) for name in layout.judges}
+    described |= {*map(table.find, _ABOUT_THE_ITEM), *(c for c in table.cells if BOOKKEEPING.fullmatch(name_key(c)))}
+    columns = [column for column in table.cells if column in judges or column not in described]
+    _check_counts(table.name, rater=len(columns))
     labels, spare = {}, []
-    for column, cells in table.cells.items():
-        key = name_key(column)
-        if column in judges or not (
-            column in described or key in _NEVER_RATINGS or re.search(r"[_.](reason|evidence)$", key)
-        ):
-            counts = cells[cells != ""].value_counts()
-            if column in judges or (len(counts) <= 3 * MOST_VALUES and (counts.index.str.len() <= 60).all()):
-                labels[column] = counts.groupby(counts.index.map(label_key)).sum().drop(list(GAPS), errors="ignore")
-            else:
-                spare.append(column)
-    # Raters share labels; a price or a brand shares none with them.
-    users = pd.concat([counts.clip(upper=1) for counts in labels.values()] or [pd.Series()]).groupby(level=0).sum()
+    for column in columns:
+        counts = table.cells[column].value_counts()
+        if column in judges or (len(counts) <= 3 * MOST_VALUES and (counts.index.str.len() <= 60).all()):
+            labels[column] = counts.groupby(counts.index.map(label_key)).sum().drop(list(GAPS), errors="ignore")
+        else:
+            spare.append(column)
+    # Raters share labels, or use nearby steps of the same scale; a weight or a colour does neither.
+    users = Counter(key for counts in labels.values() for key in counts.index)
+    shared = {key for key, count in users.items() if count > 1}
+    shared |= {str(int(key) + step) for key in shared if key.isdecimal() for step in range(-2, 3)}
     sharing = [
-        column
-        for column, counts in labels.items()
-        if column in judges or 4 * counts[users[counts.index] > 1].sum() >= counts.sum()
+        c for c, counts in labels.items() if c in judges or 4 * counts[counts.index.isin(shared)].sum() >= counts.sum()
     ]
     chosen = sharing if len(sharing) > 1 and "rater" not in roles else list(labels)
     if not chosen:

@@ -11,6 +11,9 @@ import pandas as pd
 # Label keys that stand for no answer, unless they are on the scale.
 GAPS = frozenset({"", "nan", "null", "#n/a", "<na>", "na", "n/a", "n.a", "none", "-", "--", "–", "—"})
 
+# 1,250 is a thousand times 1.25, and either may be meant.
+TWO_WAYS = r"[1-9]\d{0,2},\d{3}"
+
 _NUMBER = re.compile(r"[+-]?(\d{1,30}[.,]?\d{0,30}|[.,]\d{1,30})(e[+-]?\d{1,2})?")
 
 

@@ -15,7 +15,7 @@ _PATTERNS = ("*.toml", "*.csv", "*.jsonl", "ratings/*.toml", "ratings/*.csv", "o
 
 def file_stem(name: str) -> str:
     """A source's name as a file name that stays in its folder: "openai/gpt" becomes "openai%2Fgpt"."""
-    if not name.strip() or ".." in name or name[0] in "./\\" or not name.isprintable() or len(name.encode()) > 80:
+    if not name.strip() or ".." in name or re.search(r"^([./\\]|~\$)|[\x00-\x1f\x7f]", name) or len(name.encode()) > 80:
         raise SkinlabError(
             f'"{name}" cannot be a name. Use up to 80 characters, with no ".." and no dot or slash first.'
         )

@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import pandas as pd
+from bs4 import UnicodeDammit
 
 from skinlab.errors import SkinlabError, TableError
 from skinlab.study.spelling import listed, name_key
@@ -21,6 +21,8 @@ MOST_BYTES = 1_000_000_000
 MOST_COLUMNS = 2_000
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ROWS_SEARCHED = 50
+_MOST_CELLS = 30_000_000  # of a sheet or a JSON file
+_CONTROLS = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | dict.fromkeys((11, 13), 10)
 _FORMULA = r"[\s']*[=+\-@]"
 
 Rows = Sequence[Sequence[str]]
@@ -67,21 +69,27 @@ def read_table(
         return _table("the table", list(map(str, frame.columns)), _as_text(frame).set_axis(frame.index + 1))
     path, keys = Path(file), {name_key(heading) for heading in expect} - {""}
     data = _content(path) if data is None else data
+    name = _tidy(path.name)
     if path.suffix.lower() in _WORKBOOKS:
-        return _workbook(path.name, data, keys, sheet)
-    text = decode(path.name, data)
+        return _workbook(name, data, keys, sheet)
     if path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
-        return _records(path.name, text)
-    return _delimited(path.name, text, keys)
+        return _records(name, decode(name, data))
+    return _delimited(name, decode(name, data), keys)
 
 
 def decode(name: str, data: bytes) -> str:
     """The text of a file as editors and spreadsheets save it, with one kind of line end."""
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1, preemptive_behaviour=False).best()
-    if match is None or "\0" in (text := str(match)):
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    text = found.unicode_markup or ""
+    if "\0" in text or (text and not re.match("utf|windows-1252", found.original_encoding or "")):
         raise SkinlabError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or as .xlsx.")
-    return unicodedata.normalize("NFC", text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+    return _tidy(text.lstrip("\ufeff"))
+
+
+def _tidy(text: str) -> str:
+    """Composed accents, one kind of line end, and a symbol for each control character: they can drive a terminal."""
+    text = unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
+    return text.translate(_CONTROLS) if any(chr(code) in text for code in _CONTROLS) else text
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:
@@ -106,7 +114,7 @@ def to_csv(frame: pd.DataFrame) -> bytes:
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
     def text(column: pd.Series) -> Any:
         column = (column if column.dtype == "str" else column.astype(object).map(_cell).astype("str")).fillna("")
-        return column.str.replace("\r\n?", "\n", regex=True) if column.str.contains("\r", regex=False).any() else column
+        return column.map(_tidy) if column.str.contains("\r", regex=False).any() else column
 
     return pd.DataFrame({at: text(column).array for at, (_, column) in enumerate(frame.items())})
 
@@ -116,7 +124,7 @@ def _cell(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False, default=str)
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return str(int(value))
-    return "" if pd.isna(value) is True else str(value)
+    return "" if pd.isna(value) is True else _tidy(str(value))
 
 
 def _content(path: Path) -> bytes:
@@ -179,6 +187,12 @@ def _delimited(name: str, text: str, keys: set[str]) -> Table:
             problem = f"not a readable table: {error}"
         raise SkinlabError(f"{name}, {problem}") from None
     cells = cells.set_axis(cells.index + 1).fillna("")
+    for _, column in cells.items() if mark == "\t" else ():
+        # Programs that write tabs seldom quote, so a text that opens with a quotation mark swallows the next rows.
+        if (swallows := column.str.contains("\n[^\n]*\t")).any():
+            raise SkinlabError(
+                f"{name}, row {swallows.idxmax()}: a quotation mark opens here and runs into later rows."
+            )
     return _table(name, cells.iloc[at].tolist(), cells.iloc[at + 1 :])
 
 
@@ -188,25 +202,37 @@ def _workbook(name: str, data: bytes, keys: set[str], wanted: str | None) -> Tab
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = [title for title in book.sheet_names if wanted is None or name_key(title) == name_key(wanted)]
-        sheets = {
-            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
-            for title in titles
-        }
+        sheets = {title: _rows(name, book.get_sheet_by_name(title, load_merged_cells=False)) for title in titles}
     except CalamineError as error:
         raise SkinlabError(f"{name} cannot be opened as a workbook ({error}). Save it again as .xlsx or CSV.") from None
     if not sheets:
         raise SkinlabError(f'{name} has no sheet "{wanted}". Its sheets are {listed(book.sheet_names)}.')
-    found = {
-        title: _header([list(map(_cell, row)) for row in rows[:_ROWS_SEARCHED]], keys) for title, rows in sheets.items()
-    }
-    most = max(matches for (matches, _), _ in found.values())
-    best = [title for title, ((matches, _), _) in found.items() if matches == most]
-    if most < 0:
+    found = {}
+    for title, rows in sheets.items():
+        start = [list(map(_cell, row)) for row in rows[:_ROWS_SEARCHED]]
+        (matches, _), at = _header(start, keys)
+        if matches >= 0:
+            found[title] = (matches, at, [name_key(cell) for cell in start[at] if cell])
+    if not found:
         raise SkinlabError(f"{name} is empty.")
-    if len(best) > 1:
-        raise SkinlabError(f"{name} has tables on several sheets: {listed(best)}. Choose one with --sheet.")
-    cells, at = _as_text(pd.DataFrame(sheets[best[0]], dtype=object)), found[best[0]][1]
+    best = max(found, key=lambda title: found[title][0])
+    most, at, first = found[best][0], found[best][1], found[best][2][0]
+    alike = [
+        title for title, (matches, _, own) in found.items() if matches == most or (2 * matches > most and first in own)
+    ]
+    if len(alike) > 1:
+        raise SkinlabError(f"{name} has tables on several sheets: {listed(alike)}. Choose one with --sheet.")
+    cells = _as_text(pd.DataFrame(sheets[best], dtype=object))
     return _table(name, cells.iloc[at].tolist(), cells.set_axis(cells.index + 1).iloc[at + 1 :])
+
+
+def _rows(name: str, sheet: Any) -> Any:
+    if sheet.total_height * sheet.total_width > _MOST_CELLS:
+        raise SkinlabError(
+            f'{name}: sheet "{sheet.name}" reaches row {sheet.total_height + 1:,} and '
+            f"column {sheet.total_width + 1:,}. Clear the stray cells, or save it as CSV."
+        )
+    return sheet.to_python(skip_empty_area=False)
 
 
 def _records(name: str, text: str) -> Table:
@@ -225,7 +251,8 @@ def _records(name: str, text: str) -> Table:
         raise SkinlabError(f"{name} must hold a list of objects, one for each row, or one object on each line.")
     flat = [dict(_flattened(record)) for record in records]
     headings = list(dict.fromkeys(heading for record in flat for heading in record))
-    _checked_width(name, len(headings))
+    if len(flat) * _checked_width(name, len(headings)) > _MOST_CELLS:
+        raise SkinlabError(f"{name} has {len(flat):,} rows with {len(headings):,} different keys. Make it a long CSV.")
     cells = pd.DataFrame(flat, columns=headings, dtype="str", index=range(1, len(flat) + 1)).fillna("")
     return _table(name, headings, cells)
 
@@ -248,12 +275,12 @@ def _flattened(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from _flattened(value, f"{prefix}{key}.")
         elif value is not None:
             # JSON can spell half a character, which no file can hold.
-            yield prefix + key, unicodedata.normalize("NFC", _cell(value).encode(errors="replace").decode())
+            yield _tidy(prefix + key), _cell(value).encode(errors="replace").decode()
 
 
 def _checked_width(name: str, width: int) -> int:
     if width > MOST_COLUMNS:
-        raise SkinlabError(f"{name} has {width:,} columns; the limit is {MOST_COLUMNS:,}. Make it a long table.")
+        raise SkinlabError(f"{name} has more than the limit of {MOST_COLUMNS:,} columns. Make it a long table.")
     return width
 
 

@@ -9,6 +9,7 @@ from skinlab.study.rubric import Dimension
 from skinlab.study.spelling import counted, listed
 
 if TYPE_CHECKING:
+    from skinlab.study.folder import Study
     from skinlab.workflow.agreeing import Agreement
     from skinlab.workflow.importing import Imported
     from skinlab.workflow.starting import Started
@@ -91,11 +92,18 @@ def started_text(started: "Started", folder: str) -> str:
     )
 
 
-def imported_text(imported: "Imported", kind: str, folder: str) -> str:
+def imported_text(imported: "Imported", kind: str, study: "Study", folder: str) -> str:
     """What an import changed, and what usually follows."""
-    after = {
-        "items": f"skinlab score {folder} --name RUN, or skinlab import {folder} FILE --as run",
-        "run": f"skinlab sample {folder}, or skinlab carry {folder} if people have labelled an earlier run",
-    }
     lines = [f"{a.source}: {a.new:,} new, {a.unchanged:,} unchanged, {a.replaced:,} replaced." for a in imported.added]
-    return "\n".join([*lines, *imported.notes, f"Next: {after.get(kind, f'skinlab report {folder}')}"])
+    after = f"skinlab report {folder}"
+    if kind == "items":
+        after = f"skinlab score {folder} --name RUN, or skinlab import {folder} FILE --as run"
+    elif kind == "run":
+        after = f"skinlab {'carry' if study.names('human') else 'sample'} {folder} --run {imported.added[0].source}"
+    elif kind == "feedback":
+        after = f"skinlab sample {folder}"
+    elif kind == "labels" and (study.split["part"] == "").any():
+        after = f"skinlab split {folder}, once the sample is labelled"
+    elif kind == "labels" and len({study.sources[name].rater for name in study.names("human")}) > 1:
+        after = f"skinlab adjudicate {folder}, or {after}"
+    return "\n".join([*lines, *imported.notes, f"Next: {after}"])

@@ -8,14 +8,14 @@ import pandas as pd
 
 from skinlab.analysis.agreement import agreement_table
 from skinlab.errors import SkinlabError
-from skinlab.study.labels import Problems, checked_labels
+from skinlab.study.labels import Problems, checked_labels, item_fields
 from skinlab.study.ratings import VERDICTS
 from skinlab.study.rubric import Dimension
 from skinlab.study.scales import scales
-from skinlab.study.shapes import DEFAULT_LAYOUT, File, Layout, lengthen
+from skinlab.study.shapes import DEFAULT_LAYOUT, TEXT, File, Layout, lengthen
 from skinlab.study.spelling import counted, listed
 from skinlab.study.table import Table
-from skinlab.workflow.importing import item_fields, require_raters
+from skinlab.workflow.importing import require_raters
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def agree(
     """Kappa and MCC for every pair of raters, and Fleiss' kappa and alpha for the people. `data` is an upload."""
     long = lengthen(layout.read(file, data=data), layout)
     require_raters(long, layout.judges)
-    problems, dimensions = Problems(long.file), scales(long, scale=scale, judges=layout.judges)
+    problems, dimensions = Problems(long.file), scales(long, scale, layout.judges, layout.na)
     rows = checked_labels(long, dimensions, problems, models=layout.judges)
     problems.stop()
     if len(raters := rows["rater"].unique()) < 2:
@@ -53,8 +53,9 @@ def agree(
         dimensions = dict.fromkeys(dimensions, Dimension(values=VERDICTS, ordered=True))
         rows = rows.assign(value=rows["verdict"], code=pd.Index(VERDICTS).get_indexer(rows["verdict"]))
     group = rows["item"]
-    if "group" in long.fields.cells:
-        named = item_fields(Table(long.file, long.fields.cells[["item", "group"]]))[0]["group"].reindex(group).array
+    if described := [column for name in ("group", *TEXT) if (column := long.fields.find(name))]:
+        fields = item_fields(Table(long.file, long.fields.cells[["item", *described]]))[0]
+        named = fields.reindex(index=group, columns=["group"], fill_value="")["group"].array
         group = np.where(named == "", "\n" + group, named)
     table = agreement_table(rows.assign(group=group), dimensions, weights=weights, judges=layout.judges)
 

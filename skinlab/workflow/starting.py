@@ -1,5 +1,6 @@
 """Make a study of one's own: a copy of a bundled one, or a new one from a table of labels."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -12,15 +13,16 @@ from skinlab.bundled import GOLDEN, STUDIES
 from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study
 from skinlab.study.guide import note_wording
+from skinlab.study.labels import item_fields
 from skinlab.study.rubric import FORMAT, Dimension
 from skinlab.study.scales import scales
-from skinlab.study.shapes import DEFAULT_LAYOUT, TEXT, File, Layout, lengthen
+from skinlab.study.shapes import BOOKKEEPING, DEFAULT_LAYOUT, TEXT, File, Layout, lengthen
 from skinlab.study.spelling import listed, name_key
 from skinlab.study.table import Table
-from skinlab.workflow.importing import add_items, add_labels, add_text_run, item_fields, require_raters
+from skinlab.workflow.importing import add_labels, add_text_run, require_raters
+from skinlab.workflow.items import add_items
 
 ONLY_DIMENSION = "label"
-TEXT_RUN = "system"
 _PLAINLY_JUDGES = ("judge", "llm", "llm_judge")
 _HEAD = """\
 # skinlab inferred this rubric from {file}. Check each scale, and add the question and a guide for each value.
@@ -92,13 +94,16 @@ def _copy(bundled: Path, draft: Path, name: str, empty: bool) -> list[str]:
         note_wording(Study.open(draft))
         return ["Its data are simulated. For the rubric alone, use --empty."]
     draft.mkdir()
-    shutil.copyfile(bundled / "study.toml", draft / "study.toml")
+    text = (bundled / "study.toml").read_text(encoding="utf-8")
+    # The remarks on the simulation, and its current run and judge, do not hold for a new study.
+    text = re.sub(r"(?m)^simulated = .*\n| The stored .* simulated;.*|^#.*\n\[current\]\n(.+\n)*\n", "", text)
+    (draft / "study.toml").write_text(text, encoding="utf-8")
     with Study.open(draft).editing() as settings:
-        settings["name"], settings["simulated"] = name, False
-        settings.pop("current", None)
+        settings["name"] = name
         for section in ("scorer", "judge"):
             settings.get(section, {}).pop("examples", None)
-    return []
+    vague = re.findall(r"vague on purpose.*\n\[dimensions\.(\w+)", text)
+    return [f"The guide of {dimension} is vague on purpose, as an example. Rewrite it first." for dimension in vague]
 
 
 def _from_table(table: Table, draft: Path, name: str, scale: Sequence[object] | None, layout: Layout) -> list[str]:
@@ -108,12 +113,14 @@ def _from_table(table: Table, draft: Path, name: str, scale: Sequence[object] | 
     judges = layout.judges or tuple(rater for rater in raters if name_key(rater) in _PLAINLY_JUDGES)
     if (long.rows["dimension"] == "").all():
         long = replace(long, rows=long.rows.assign(dimension=ONLY_DIMENSION))
-    dimensions = scales(long, scale=scale, judges=judges)
+    dimensions = scales(long, scale, judges, layout.na)
     fields, left_out = item_fields(long.fields)
+    # Raters must not see what another said, or which system answered.
+    others = re.compile("|".join(rf"{re.escape(name_key(rater))}([_.].*)?" for rater in [*raters, "model", "system"]))
+    shown = [c for c in fields if not BOOKKEEPING.fullmatch(name_key(c)) and not others.fullmatch(name_key(c))]
     # Beside a question or other input, an answer is the system's output; alone, the text is the item.
-    text = long.fields.find(*TEXT[1:]) if len(fields.columns.difference(["group"])) > 1 else None
-    items = fields.drop(columns=[text] if text else [])
-    shown = [column for column in items if column != "group"]
+    text = long.fields.find(*TEXT[1:]) if len(shown) > 1 else None
+    items, shown = fields.drop(columns=text or []), [column for column in shown if column != text]
 
     draft.mkdir()
     head = _HEAD.format(
@@ -124,10 +131,21 @@ def _from_table(table: Table, draft: Path, name: str, scale: Sequence[object] | 
     with study.writing():
         add_items(study, Table(table.name, items.reset_index()))
         if text:
-            add_text_run(study, Table(table.name, fields[[text]].reset_index()), TEXT_RUN)
+            add_text_run(
+                study,
+                Table(table.name, fields[[text]].reset_index()),
+                text,
+                "answers" if "system" in map(name_key, raters) else "system",
+            )
         only_ids = Table(table.name, long.fields.cells[["item"]])
         imported = add_labels(study, replace(long, fields=only_ids), "human", run=study.run(), judges=judges)
     notes = [note for note in imported.notes if "no hashes" not in note]
+    if len(fields.columns):
+        hidden = items.columns.difference([*shown, "group"])
+        notes.append(
+            f"Raters see: {listed([*shown, *filter(None, [text])]) or 'nothing'}."
+            + f" Kept, but not shown: {listed(hidden)}." * bool(len(hidden))
+        )
     return notes + [f"Columns left out, as they differ among an item's rows: {listed(left_out)}."] * bool(left_out)
 
 

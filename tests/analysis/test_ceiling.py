@@ -35,6 +35,13 @@ def test_diagnosis(make_study, rate, items, people, judge, diagnosis):
     assert sl.ceiling(study).overall.diagnosis == diagnosis
 
 
+def test_a_scale_of_one_value_is_undefined(make_study, rate):
+    study = make_study('[dimensions.a]\nvalues = ["ok"]')
+    rate(study, "ann", "human", ["ok"] * 3)
+    rate(study, "bob", "human", ["ok"] * 3)
+    assert sl.ceiling(study).overall.diagnosis == "not_enough_data"
+
+
 def test_one_person_twice_is_no_panel(make_study, rate):
     study = make_study(SCORES)
     rate(study, "ann", "human", [1, 2, 3])

@@ -90,6 +90,31 @@ def test_a_wide_table_may_hold_text_and_prices(agree):
     assert {key[2:] for key in rows} == {("a", "b")}
 
 
+def test_which_columns_of_a_wide_table_are_raters(agree):
+    a, b = [1, 2, 3, 4, 1, 2], [1, 2, 3, 3, 2, 2]
+    rows = agree(wide(id=range(1, 7), difficulty=b, a=a, b=b, constant=[5] * 6, b_notes=list("uvwxyz")))
+    assert (None, "fleiss", "a", "b", "constant") in rows
+    assert agree(wide(rater=a, llm=b))[None, "cohen", "llm", "rater"]["n"] == 6
+
+
+def test_gaps_among_words(agree):
+    text = wide(a=["yes", "no", "NA", "yes"], b=["yes", "no", "NA", "no"])
+    assert "--na label or --na gap" in agree(text)
+    assert [agree(text, "--na", na)[None, "cohen", "a", "b"]["n"] for na in ("label", "gap")] == [4, 3]
+    text = wide(a=["+", "-", "+", "-"], b=["+", "-", "None", "ERROR: timeout"])
+    assert agree(text, "--judge", "b")[None, "cohen", "a", "b"]["n"] == 2
+
+
+def test_a_failed_calls_fallback_value_is_not_scored(agree):
+    text = wide(a=[1, 1, 0, 0], b=[1, 0, 0, 0], status=["success", "timeout", "success", "success"])
+    assert agree(text, "--judge", "b")[None, "cohen", "a", "b"]["value"] == 1
+
+
+def test_ratings_of_different_things_are_not_paired(agree):
+    assert agree("item,rater,value,seen\n1,a,1,x\n1,b,2,y\n2,a,1,z\n2,b,1,z\n")[None, "cohen", "a", "b"]["n"] == 1
+    assert "other content" in agree("item,rater,value,answer\n1,a,1,x\n1,b,2,y\n")
+
+
 def test_every_problem_comes_at_once(agree):
     message = agree("item,rater,value\n1,a,1\n1,b,5\n,a,2\n1,a,2\n2,,1\n", "--scale", "1,2,3")
     assert message.splitlines() == [
@@ -109,6 +134,9 @@ def test_every_problem_comes_at_once(agree):
         (wide(a=[0.123, 0.9], b=[0.123, 0.9]), [], "Round them"),
         (wide(a=[1, 2], b=[1, 2]) + "Total,3,3", [], "looks like a sum"),
         ("item,rater,value\n" + "".join(f"{at},{at % 2},note {at}\n" for at in range(300)), [], "300 different labels"),
+        (wide(a=[1, 2, 3] * 9, b=[40, 2, 3] + [1, 2, 3] * 8), [], 'row 2: "40" lies far'),
+        (wide(a=[1, 2, 3], b=[-1, 2, 3]), ["--judge", "b"], '"-1" lies far'),
+        (wide(a=[1, 0] * 4, b=[True, False] * 4), [], "only b uses"),
         ("story,a,b\nx,1,1\n", [], "--item"),
     ],
 )

@@ -109,6 +109,76 @@ def test_a_label_about_other_text_is_refused(add):
     assert "differs from the study" in add("item,text,rater,redness\ni0,an older text,ann,1\n", "labels")
 
 
+def test_timings_are_neither_overwritten_nor_kept_for_another_answer(add):
+    assert "other timings" in add("item,redness,latency_ms\ni1,1,5\n", "run", "--name", "r1")
+    add("item,redness,input_tokens\ni1,1,70\n", "run", "--name", "r1")
+    assert add.study().calls("r1").loc["i1", ["latency_ms", "input_tokens"]].tolist() == [1200, 70]
+    add("item,redness\ni0,4\n", "run", "--name", "r1", "--replace")
+    assert "i0" not in add.study().calls("r1").index
+
+
+def test_rows_that_are_calls_add_up_and_a_blank_is_unknown(add):
+    rows = ["i0,redness,1,500,0.01", "i0,fine_lines,1,700,0.01", "i1,redness,1,500,0.01", "i1,fine_lines,1,,0.01"]
+    add("\n".join(["item,dimension,value,latency_ms,cost", *rows]), "run", "--name", "r2")
+    assert add.study().calls("r2")[["latency_ms", "cost"]].fillna(-1).to_numpy().tolist() == [[1200, 0.02], [-1, 0.02]]
+    assert "reads two ways" in add("item;redness;latency_ms;cost\ni0;1;1.301;0,002\n", "run", "--name", "r3")
+
+
+def test_a_text_run_takes_the_answer_and_drops_a_failed_call(add):
+    add("item,text,answer,status\ni0,text of i0,Yes.,ok\ni1,text of i1,Rate limit,error\n", "run", "--name", "t")
+    assert add.study().outputs("t").to_dict() == {"i0": "Yes.", "i1": ""}
+    assert "--as run" in add("item,answer\ni0,No.\n", "items")
+
+
+def test_a_judges_blank_review_is_a_failed_review(add):
+    add("item,dimension,verdict\ni0,redness,accept\ni1,redness,\ni2,redness,\n", "judge", "--name", "j")
+    assert add.study().ratings("j")["reviewed"].tolist() == ["3", "1", "2"]
+    assert "reject" not in add("item,dimension,verdict\ni0,redness,reject\n", "judge", "--name", "j")
+    assert "either reviews or rates" in add("item,redness\ni0,1\n", "judge", "--name", "j")
+
+
+def test_answers_imported_after_a_reveal_are_a_new_judge(command):
+    command("init", "s", "--from", "invoices")
+    sl.outcomes(sl.Study.open("s"), "baseline")[["item", "truth"]].to_csv("key.csv", index=False)
+    assert command("import", "s", "key.csv", "--as", "judge", "--name", "v1").exit_code == 0
+    command("reveal", "s", "--judge", "v1", "--why", "to tune")
+    command("import", "s", "key.csv", "--as", "judge", "--name", "v2", "--person", "v1")
+    assert [sl.calibration(sl.Study.open("s"), name).permission for name in ("v1", "v2")] == ["gate", "not_held_out"]
+
+
+def test_items_that_a_spreadsheet_has_saved(add):
+    add('item,text\n007,"$3,374.75"\n008,true\n', "items")
+    assert "2 unchanged" in add("item,text\n007,3374.75\n008,TRUE\n", "items")
+    assert 'the study\'s "007"' in add('item,text\n7,"$3,374.75"\n', "items")
+    assert "nothing for raters" in add("item,text\n007,new\nExported by Ana\n", "items")
+    assert "--replace" in add("item,price,text\n007,9\n", "items")
+    assert "Not in this file, and still in the study: 007, 008" in add("item,price\ni0,1\ni1,1\ni2,1\n", "items")
+
+
+def test_a_misspelt_dimension_is_no_item_field(add):
+    assert 'Is it "fine_lines"?' in add("item,rater,redness,finelines\ni0,ann,1,2\n", "labels")
+
+
+def test_a_real_catalogue_goes_into_the_skincare_rubric_and_keeps_its_groups(command):
+    command("init", "s", "--from", "skincare", "--empty")
+    formula = '"Aqua, Glycerin, Niacinamide, Panthenol, Phenoxyethanol"'
+    Path("a.csv").write_text(f"sku,Product name,INCI\n1,Day,{formula}\n2,Night,{formula}\n3,Noon,{formula}\n")
+    assert "shown only name, ingredients" in command("import", "s", "a.csv", "--as", "items").output
+    Path("b.csv").write_text("sku,group\n3,mine\n")
+    command("import", "s", "b.csv", "--as", "items")
+    command("import", "s", "a.csv", "--as", "items")
+    first, second, third = sl.Study.open("s").items["group"]
+    assert (first, third) == (second, "mine")
+
+
+def test_raters_are_not_shown_each_others_notes(command):
+    extra = {"human_notes": "I gave 1", "model": "A", "human_scores": {"1.2 facts": 1}}
+    Path("cases.json").write_text(json.dumps([case | extra for case in CASES]))
+    assert "Raters see: query, answer." in command("init", "s", "--from", "cases.json").output
+    assert "1.2 facts" in sl.Study.open("s").dimensions
+    assert "I gave 1" not in command("prompt", "s", "q1").output
+
+
 def test_init_from_nested_cases(command):
     Path("cases.json").write_text(json.dumps(CASES))
     assert command("init", "s", "--from", "cases.json").exit_code == 0

@@ -40,6 +40,15 @@ def test_text_files_as_people_save_them(data):
     assert cells("labels.csv", data) == ROWS
 
 
+@pytest.mark.parametrize("text", ["Glow™ Serum", "✓", "1,000 €", "a → b ≥ c — d", "Alpha Beta®"])
+def test_valid_utf8_is_never_taken_for_another_encoding(text):
+    assert cells("a.csv", f'item,value\n1,"{text}"\n'.encode())[1] == ["1", text]
+
+
+def test_a_control_character_becomes_its_symbol():
+    assert cells("a.csv", b"item,value\n1,\x1b]0;a\x07\n")[1] == ["1", "␛]0;a␇"]
+
+
 def test_json_in_its_usual_forms():
     records = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
     for text in (json.dumps(records), json.dumps({"name": "x", "cases": records}), "\n".join(map(json.dumps, records))):
@@ -61,7 +70,7 @@ def test_workbook_with_a_title_and_another_sheet(tmp_path):
     assert cells(tmp_path / "a.xlsx", None) == ROWS
     assert read_table(tmp_path / "a.xlsx", expect=["item"]).cells.index.tolist() == [4, 5, 6]
 
-    book.copy_worksheet(sheet)
+    book.copy_worksheet(sheet)["C3"] = "stars"
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(SkinlabError, match="several sheets"):
         cells(tmp_path / "a.xlsx", None)
@@ -77,10 +86,11 @@ def test_workbook_with_a_title_and_another_sheet(tmp_path):
         ("a.csv", b"item,value\n" + b"1,2\n" * 60 + b"2,3,5\n", "row 62: 3 cells under 2 headings"),
         ("a.csv", b'item,value\n1,2\n2,"3\n', "row 3: a quotation mark"),
         ("a.csv", b"PK\x03\x04\x00\x00\x81\x8d", "not text"),
+        ("a.tsv", b'item\tvalue\n1\t"Open\n2\t5" tube\n', "row 2: a quotation mark"),
         ("a.xlsx", b"item,value\n1,2\n", "cannot be opened"),
         ("a.json", b'[{"a": 1},]', "not valid JSON"),
         ("a.json", b"[1, 2]", "list of objects"),
-        ("a.csv", b",".join(b"c%d" % at for at in range(3000)), "the limit is 2,000"),
+        ("a.csv", b",".join(b"c%d" % at for at in range(3000)), "the limit of 2,000"),
     ],
 )
 def test_a_bad_file_names_its_cause(name, data, message):
