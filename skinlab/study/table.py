@@ -79,9 +79,9 @@ def read_table(
 
 def decode(name: str, data: bytes) -> str:
     """The text of a file as editors and spreadsheets save it, with one kind of line end."""
-    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    text = found.unicode_markup or ""
-    if "\0" in text or (text and not re.match("utf|windows-1252", found.original_encoding or "")):
+    found = UnicodeDammit(data or b"\n", user_encodings=["utf-8", "windows-1252"])
+    text, known = found.unicode_markup or "", re.match("utf|windows-1252", found.original_encoding or "")
+    if "\0" in text or not known or found.contains_replacement_characters:
         raise SkinlabError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8 or as .xlsx.")
     return _tidy(text.lstrip("\ufeff"))
 
