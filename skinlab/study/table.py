@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,6 +25,9 @@ _ROWS_SEARCHED = 50
 _MOST_CELLS = 30_000_000  # of a sheet or a JSON file
 _CONTROLS = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | dict.fromkeys((11, 13), 10)
 _FORMULA = r"[\s']*[=+\-@]"
+
+# `decode` reports undecodable bytes itself.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 Rows = Sequence[Sequence[str]]
 

@@ -79,7 +79,7 @@ def import_table(
             notes = ["These items are candidates for the next sample. Feedback enters no figure."]
             return Imported([added], notes + [f"Columns left out: {listed(left_out)}."] * bool(left_out))
         if kind == "run" and (text := _text_column(study, table, layout)):
-            if not _all_labels(study, table.cells[text]):
+            if not table.find(*HEADINGS["dimension"]) and not _all_labels(study, table.cells[text]):
                 return add_text_run(
                     study, with_ids(table, layout), text, name or Path(table.name).stem, replace=replace
                 )
@@ -93,12 +93,13 @@ def import_table(
 
 
 def _text_column(study: Study, table: Table, layout: Layout) -> str | None:
-    """The column of a run's free text; None if the run gives values."""
+    """The column of a run's answers, if no heading says that they are values."""
     own = {table.find(column) for column in study.items.columns}
     column = next((found for name in (*TEXT[1:], TEXT[0]) if (found := table.find(name)) and found not in own), None)
-    if column is None or layout.value or table.find(*HEADINGS["dimension"], *study.dimensions):
+    if column is None or layout.value or table.find(*study.dimensions):
         return None
-    return None if len(study.dimensions) == 1 and table.find(*HEADINGS["value"]) else column
+    one_value_a_row = len(study.dimensions) == 1 or table.find(*HEADINGS["dimension"])
+    return None if one_value_a_row and table.find(*HEADINGS["value"]) else column
 
 
 def _all_labels(study: Study, column: pd.Series) -> bool:
@@ -262,7 +263,7 @@ def _check_shown(study: Study, table: Table, run: str, problems: Problems) -> No
 
 def _add_fields(study: Study, table: Table, *, describes_items: bool) -> list[str]:
     """Keep the table's other columns as item fields, and name those that cannot be."""
-    taken = {table.find(name) for name in (*study.items.columns, *TEXT, *CALL_HEADINGS)}
+    taken = {table.find(name) for name in (*study.items.columns, *TEXT, *CALL_HEADINGS, "about", "guide")}
     other = [column for column in table.cells if column not in taken and column != "item"]
     fields, left_out = (
         item_fields(Table(table.name, table.cells[["item", *other]]))
