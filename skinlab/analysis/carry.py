@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from skinlab.analysis.reconciliation import repeats
 from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study, remembered
 from skinlab.study.guide import require_answered
@@ -53,7 +54,10 @@ class Carried:
 
 @remembered
 def carry(study: Study, run: str | None = None, *, earlier: str | None = None) -> Carried:
-    """Judge a run by the labels at hand. `earlier` defaults to the current run, the baseline, or the run before."""
+    """Judge a run by the labels at hand. `earlier` defaults to the current run, the baseline, or the run before.
+
+    A repeat of the run is never its default.
+    """
     require_answered(study)
     if not (run := study.run(run)):
         raise SkinlabError("The study has no run. Add one with `skinlab score` or `skinlab import --as run`.")
@@ -63,7 +67,7 @@ def carry(study: Study, run: str | None = None, *, earlier: str | None = None) -
         raise SkinlabError("There are no labels to carry forward. Start with `skinlab sample`.")
     older = study.names("system")[: study.names("system").index(run)]
     usual = [study.run() * (study.run() in older), study.settings.current.baseline, *reversed(older)]
-    earlier = earlier or next((name for name in usual if name and name != run), "")
+    earlier = earlier or next((name for name in usual if name not in ("", run, *repeats(study, run))), "")
     now = outcomes(study, run)
     before = outcomes(study, study.run(earlier)) if earlier else now.assign(outcome=UNKNOWN, given="")
     if study.outputs(run).empty != study.outputs(earlier or run).empty:

@@ -61,10 +61,14 @@ def accept_everything(pairs: Pairs) -> Pairs:
 def compare_judges(
     study: Study, judge: str | None = None, earlier: str | None = None, *, part: str | None = None
 ) -> Comparison:
-    """Is a judge better than another, by default the baseline? On dev, or on all items if there is no split."""
+    """Is a judge better than another? By default than its previous version on the same run, or else the baseline.
+
+    It is measured on dev, or on all items if there is no split.
+    """
     if not (judge := study.judge(judge)):
         raise SkinlabError("The study has no judge. Run one with `skinlab judge`.")
-    earlier = study.judge(earlier) if earlier not in (None, "", BASELINE) else BASELINE
+    if earlier != BASELINE:
+        earlier = study.judge(earlier) if earlier else _previous(study, judge)
     part = part or tuning_part(study)
     names = [name for name in (judge, earlier) if name != BASELINE]
     alone = len({study.sources[name].identity for name in names}) < len(names)
@@ -79,7 +83,14 @@ def compare_judges(
     change = pd.Series(np.select([right & ~was_right, was_right & ~right], ["fixed", "broken"], ""), dtype="str")
 
     sides = [_side(study, *side) for side in zip(names, (after, before), whole, strict=False)]
-    sides.append(_side(study, BASELINE, baseline, baseline) | {"costly": None})
+    constant = _side(study, BASELINE, baseline, baseline)
+    # A constant answer has a kappa of exactly 0 in any sample, so it adds no doubt to a difference.
+    sides.append(constant | {"costly": None, "low": constant["kappa"], "high": constant["kappa"]})
+
+    def gain(*dimensions: str) -> Estimate:
+        ours, theirs = (pairs.only(*dimensions).tables() for pairs in (after, before))
+        return (draw(ours) if earlier == BASELINE else draw_difference(ours, theirs)).estimate()
+
     limit = study.settings.thresholds.failed_calls
     silent = [side["judge"] for side in sides if side["failed"] > limit * side["calls"]]
     notes = [f'"{name}" has no answer on over {limit:.0%} of the cells; the rest may flatter it.' for name in silent]
@@ -89,12 +100,12 @@ def compare_judges(
         notes.append("Caught and false alarms count items, under the pass rule.")
     if after.cells["weight"].round(6).nunique() > 1:
         notes.append("Kappa is weighted back from the sample to all items; the counts are plain.")
-    difference = draw_difference(after.tables(), before.tables()).estimate()
+    difference = gain(*after.scales)
     better, worse = difference.low > 0 and judge not in silent, difference.high < 0 and earlier not in silent
     dimensions = [
         {"dimension": name, "n": int(own.sum())}
         | {kind: int((change[own] == kind).sum()) for kind in ("fixed", "broken")}
-        | draw_difference(after.only(name).tables(), before.only(name).tables()).estimate().columns("difference", "")
+        | gain(name).columns("difference", "")
         for name in after.scales
         for own in [after.cells["dimension"] == name]
     ]
@@ -111,6 +122,16 @@ def compare_judges(
         cases=_changed(study, {"before": (earlier, before), "after": (judge, after)}, change),
         notes=notes,
     )
+
+
+def _previous(study: Study, judge: str) -> str:
+    """The newest earlier judge that is another one, and did the same job on the same run; or else the baseline."""
+    names, own, reviews = study.names("judge"), study.sources[judge], pairing.are_reviews(study.ratings(judge))
+    for other in (study.sources[name] for name in reversed(names[: names.index(judge)])):
+        alike = other.run == own.run and pairing.are_reviews(study.ratings(other.name)) == reviews
+        if alike and other.identity != own.identity:
+            return other.name
+    return BASELINE
 
 
 def _common(study: Study, first: Pairs, second: Pairs, spent: set[str]) -> tuple[Pairs, Pairs]:
@@ -143,14 +164,14 @@ def _changed(study: Study, sides: dict[str, tuple[str, Pairs]], change: pd.Serie
     for side, (_, pairs) in sides.items():
         cases[side] = labels(pairs.cells["given"][cells.index].to_numpy(), on, after.scales)
     for side, (name, _) in sides.items():
-        cases[f"reason_{side}"] = "" if name == BASELINE else _reasons(study, name, cells)
+        cases[f"reason_{side}"] = "" if name == BASELINE else reasons(study, name, cells)
     return cases.sort_values("change", kind="stable", ignore_index=True)
 
 
-def _reasons(study: Study, judge: str, cells: pd.DataFrame) -> list[str]:
+def reasons(study: Study, judge: str, cells: pd.DataFrame) -> list[str]:
+    """What a judge gave as its reason on each cell."""
     rows = pd.concat([study.ratings(name) for name in reversed(pairing.same_judge(study, judge))])
-    reasons = [*rows["reason"].tolist(), ""]
-    return [reasons[at] for at in positions(cells, rows)]
+    return list(rows["reason"].array.take(positions(cells, rows), allow_fill=True, fill_value=""))
 
 
 @dataclass(frozen=True)
@@ -165,20 +186,33 @@ class Repeatability:
     cases: pd.DataFrame  # item, dimension, reviewed, answers; of a judge, none from the test part
 
 
+def _alike(study: Study, name: str) -> list[str]:
+    own = study.sources[name]
+    return [other for other in study.names(own.kind) if study.sources[other].identity == own.identity]
+
+
 def repeatability(study: Study, source: str | None = None, *others: str) -> Repeatability:
-    """Compare a judge or a run with its repeats: by default, the other sources of its fingerprint and model version."""
-    if not (source := source or study.judge() or study.run()):
+    """Compare a judge or a run with its repeats: by default, the other sources of its fingerprint and model version.
+
+    With no source, it takes the current judge if that has a repeat, and else the current run.
+    """
+    if not (usual := [name for name in ([source] if source else [study.judge(), study.run()]) if name]):
         raise SkinlabError("The study has no judge and no run.")
+    repeated = [name for name in study.names("judge", "system") if len(_alike(study, name)) > 1]
+    source = next((name for name in usual if name in repeated), usual[0])
     first = study.source(source, "judge", "system")
-    alike = [name for name in study.names(first.kind) if study.sources[name].identity == first.identity]
-    names = list(dict.fromkeys([source, *(study.source(name, first.kind).name for name in others or alike)]))
-    if len(names) < 2:
-        raise SkinlabError(f'"{source}" has no repeat. Run it again, with the same settings, under a new --name.')
+    others = tuple(study.source(name, first.kind).name for name in others or _alike(study, source))
+    if len(names := list(dict.fromkeys([source, *others]))) < 2:
+        raise SkinlabError(
+            f'"{source}" has no repeat. Run it again, with the same settings, under a new --name.'
+            + f" These have one: {listed(repeated)}." * bool(repeated)
+        )
     frames = [rows[~rows["stale"]] for rows in map(study.ratings, names)]
     if any(rows.empty for rows in frames) or len({pairing.are_reviews(rows) for rows in frames}) > 1:
         raise SkinlabError(f"{listed(names)} must all hold current reviews, or all current values.")
     reviews = pairing.are_reviews(frames[0])
-    frames = [rows[(rows["reviewed"] != "") == reviews] for rows in frames]
+    counts = np.repeat(pairing.in_part(study, "all", *names), len(study.dimensions))
+    frames = [rows[((rows["reviewed"] != "") == reviews) & counts[rows["cell"]]] for rows in frames]
     cells = pd.concat([rows[UNIT] for rows in frames]).drop_duplicates().sort_values("cell")
     panel = np.column_stack(
         [np.append(pairing.answers(rows, reviews=reviews), GAP)[positions(cells, rows)] for rows in frames]

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from skinlab.analysis.calibration import Calibration, calibration
 from skinlab.analysis.disagreements import opinions
-from skinlab.analysis.pairing import UNIT, answers, are_reviews, paired, positions
+from skinlab.analysis.pairing import UNIT, answers, are_reviews, in_part, paired, positions
 from skinlab.errors import SkinlabError
 from skinlab.stats import GAP
 from skinlab.study.folder import Study
 from skinlab.study.guard import sealed_items
 from skinlab.study.key import outcomes, passes
 from skinlab.study.ratings import labels
-from skinlab.study.spelling import number
+from skinlab.study.spelling import among, number
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Summary:
 
     source: str
     items: int
+    examples: int  # a judge's few-shot items and their groups, which are left out
     stale: int  # items that changed since, and are left out
     rule: str
     passed: int | None
@@ -36,6 +38,7 @@ class Summary:
     errors: pd.DataFrame  # item, reason
     cost: float  # of the stored replies, in US dollars; NaN unless every answered item's is known
     latency_ms: float  # the median
+    calibration: Calibration | None  # of a judge
 
 
 def summary(study: Study, source: str, *, run: str | None = None) -> Summary:
@@ -46,6 +49,7 @@ def summary(study: Study, source: str, *, run: str | None = None) -> Summary:
     rows, reviews = everything[~everything["stale"]], are_reviews(everything)
     if reviews and (run := run or described.run) and run in study.names("system"):
         rows = rows[positions(rows, study.ratings(run).assign(reviewed_code=lambda own: own["code"])) >= 0]
+    held, rows = rows, rows[in_part(study, "all", source)[rows["cell"] // len(study.dimensions)]]
     which, items = pd.factorize(rows["item"])
     on, code = rows["cell"].to_numpy() % len(study.dimensions), answers(rows, reviews=False)
     ok = (rows["status"] == "ok").to_numpy()
@@ -80,21 +84,23 @@ def summary(study: Study, source: str, *, run: str | None = None) -> Summary:
                 "at_floor": int(at_floor[own].sum()) if scale.ordered else None,
             }
         )
-    calls = study.calls(source)
-    costs = calls["cost"].reindex(items.intersection(rows["item"][ok].unique()).union(calls["cost"].dropna().index))
+    calls, current = study.calls(source), held["item"].unique()
+    paid = calls["cost"].dropna().index.union(held["item"][held["status"] == "ok"].unique())
     return Summary(
         source=source,
         items=len(items),
-        stale=everything["item"][everything["stale"] & ~everything["item"].isin(items)].nunique(),
+        examples=len(current) - len(items),
+        stale=int((~among(everything["item"][everything["stale"]].drop_duplicates(), pd.Index(current))).sum()),
         rule=rule,
         passed=passed,
         failed=failed,
         unknown=unknown,
         dimensions=pd.DataFrame(dimensions),
         floor=_listable(study, source, rows[at_floor])[["item", "dimension", "reason"]],
-        errors=rows.loc[rows["status"] == "error", ["item", "reason"]].drop_duplicates("item"),
-        cost=float(costs.sum(skipna=False, min_count=1)),
+        errors=held.loc[held["status"] == "error", ["item", "reason"]].drop_duplicates("item"),
+        cost=float(calls["cost"].reindex(paid).sum(skipna=False, min_count=1)),
         latency_ms=float(calls["latency_ms"].dropna().median()),
+        calibration=calibration(study, source) if described.kind == "judge" else None,
     )
 
 

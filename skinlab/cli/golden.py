@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skinlab.cli.shared import json_option, main, opened, optional_study, print_json, run_option, study_argument
+from skinlab.cli.printing import show
+from skinlab.cli.shared import json_option, main, opened, optional_study, run_option, study_argument
 from skinlab.errors import SkinlabError
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def answered(folder: str | None, meaning: str | None = None, quarter: str | None
     for dimension in edited_guides(study) if meaning or sys.stdin.isatty() else ():
         from skinlab.views.golden import change_text
 
-        click.echo(change_text(edit_guide(study, dimension, meaning_changed=_changed(dimension, meaning))), err=True)
+        show(change_text(edit_guide(study, dimension, meaning_changed=_changed(dimension, meaning))), err=True)
     require_answered(study)
     return study
 
@@ -78,7 +79,7 @@ def sample(study: str, as_json: bool, **options: Any) -> None:
     from skinlab.views.golden import sample_text
 
     result = sampling.sample(opened(study), **options)
-    print_json(result) if as_json else click.echo(sample_text(result, study))
+    show(result if as_json else sample_text(result, study))
 
 
 @main.command()
@@ -98,7 +99,7 @@ def sheet(study: str, meaning: str | None, as_json: bool, **options: Any) -> Non
     from skinlab.workflow.labelling import write_sheets
 
     result = write_sheets(own := answered(study, meaning), **options)
-    print_json(result) if as_json else click.echo(sheets_text(result, study, own.run()))
+    show(result if as_json else sheets_text(result, study, own.run()))
 
 
 @main.command()
@@ -113,8 +114,8 @@ def split(study: str, meaning: str | None, as_json: bool, **options: Any) -> Non
     from skinlab.study import splits
     from skinlab.views.golden import split_text
 
-    result = splits.split(answered(study, meaning), **options)
-    print_json(result) if as_json else click.echo(split_text(result, study))
+    result = splits.split(own := answered(study, meaning), **options)
+    show(result if as_json else split_text(result, study, own.judge()))
 
 
 @main.command()
@@ -130,7 +131,7 @@ def move(study: str, as_json: bool, **options: Any) -> None:
     from skinlab.views.golden import moved_text
 
     moved = splits.move(opened(study), **options)
-    print_json(moved) if as_json else click.echo(moved_text(moved, options["to"], study))
+    show(moved if as_json else moved_text(moved, options["to"], study))
 
 
 @main.command()
@@ -146,7 +147,7 @@ def reveal(study: str, meaning: str | None, as_json: bool, **options: Any) -> No
     from skinlab.workflow import revealing
 
     result = revealing.reveal(answered(study, meaning), **options)
-    print_json(result) if as_json else click.echo(revealed_text(result, study))
+    show(result if as_json else revealed_text(result, study))
 
 
 @main.command()
@@ -163,7 +164,7 @@ def retire(study: str, as_json: bool, **options: Any) -> None:
     from skinlab.views.golden import retired_text
 
     result = sampling.retire(opened(study), **options)
-    print_json(result) if as_json else click.echo(retired_text(result, study))
+    show(result if as_json else retired_text(result, study))
 
 
 @main.command()
@@ -188,9 +189,9 @@ def adjudicate(
         if not (item and dimension):
             raise click.UsageError("To settle a case, name its ITEM and DIMENSION.")
         decide(own, item, dimension, **decision)
-        click.echo(f"Settled {item} on {dimension}.", err=as_json)
+        show(f"Settled {item} on {dimension}.", err=as_json)
     result = agenda(own, decision["run"])
-    print_json(result) if as_json else click.echo(agenda_text(result, study or "STUDY"))
+    show(result if as_json else agenda_text(result, study or "STUDY"))
 
 
 @main.command()
@@ -225,12 +226,12 @@ def guide(
             edit_guide(own, name, meaning_changed=_changed(name, meaning), guide=dict(values), **edit)
             for name in ([dimension] if dimension else edited_guides(own))
         ]
-        click.echo(changes_text(changes, study or "STUDY"))
+        show(changes_text(changes, study or "STUDY"))
     elif not out:
-        click.echo(labelling_guide(answered(study), run), nl=False)
+        show(labelling_guide(answered(study), run).rstrip())
     if out:
         out.write_text(labelling_guide(answered(study), run), encoding="utf-8")
-        click.echo(f"Wrote the labelling guide to {out}.\nNext: give it to the raters with their sheets.")
+        show(f"Wrote the labelling guide to {out}.\nNext: give it to the raters with their sheets.")
 
 
 @main.command()
@@ -249,7 +250,7 @@ def freeze(study: str, meaning: str | None, as_json: bool, **options: Any) -> No
     from skinlab.views.golden import frozen_text
 
     result = freezing.freeze(answered(study, meaning), **options)
-    print_json(result) if as_json else click.echo(frozen_text(result, study))
+    show(result if as_json else frozen_text(result, study))
 
 
 @main.command()
@@ -279,4 +280,4 @@ def carry(
     result = carrying.carry(own := answered(study, meaning), run, earlier=earlier)
     sheets = write_sheets(own, raters, out=out, run=result.run, unknown=True)
     text = carried_text(result, sheets, study or "STUDY", own.run())
-    print_json(vars(result) | {"sheets": sheets}) if as_json else click.echo(text)
+    show(vars(result) | {"sheets": sheets} if as_json else text)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skinlab.cli.shared import CANNOT_TELL, json_option, main, opened, print_json, run_option, study_argument
+from skinlab.cli.printing import show
+from skinlab.cli.shared import CANNOT_TELL, json_option, main, opened, run_option, study_argument
 
 if TYPE_CHECKING:
     from skinlab.llm.job import Forecast
@@ -26,6 +27,7 @@ def job_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--timeout", type=float, metavar="SECONDS", help="How long to wait for a reply. Default: 120."),
         click.option("--max-cost", type=float, metavar="DOLLARS", help="Stop before this command spends more."),
         click.option("--batch", is_flag=True, help="Submit to the Batch API at half price; run again to collect."),
+        click.option("--as-made", is_flag=True, help="Add to an old name with the prompt and settings that it had."),
         click.option("--estimate", is_flag=True, help="Print the calls needed and their cost, and make none."),
         json_option,
     ]
@@ -42,24 +44,21 @@ def _job(role: "Role", study: str, name: str, estimate: bool, as_json: bool, **o
 
     def progress(ahead: "Forecast") -> Any:
         if not as_json:
-            click.echo(text.forecast_text(ahead), err=True)
+            show(text.forecast_text(ahead), err=True)
         return models.progress_bar(ahead)
 
     own = opened(study) if estimate else answered(study)
     if estimate:
         ahead = asking.estimate_cost(own, role, name, **options)
-        print_json(ahead) if as_json else click.echo(text.forecast_text(ahead))
+        show(ahead if as_json else text.forecast_text(ahead))
         return
     try:
-        rated = (models.judge if role == "judge" else models.score)(own, name, progress=progress, **options)
+        rated = models.rate(own, role, name, progress=progress, **options)
     except KeyboardInterrupt:
-        click.echo("Stopped. The replies so far are kept; run the same command to go on.", err=True)
+        show("Stopped. The replies so far are kept; run the same command to go on.", err=True)
         raise SystemExit(INTERRUPTED) from None
     tally = summary(own, name, run=rated.run) if name in own.sources else None
-    if as_json:
-        print_json(vars(rated) | {"summary": tally})
-    else:
-        click.echo("\n".join([*text.rated_lines(rated), *(["", text.summary_text(tally)] if tally else [])]))
+    show(vars(rated) | {"summary": tally} if as_json else text.job_text(own, study, rated, tally))
     if rated.ok < rated.items:
         raise SystemExit(CANNOT_TELL)
 
@@ -96,7 +95,7 @@ def prompt(study: str, item: str, scorer: bool, run: str | None, as_json: bool) 
 
     result = prompt_for(opened(study), item, role="scorer" if scorer else "judge", run=run)
     sent = {"system": result.system, "text": result.text, "schema": result.schema}
-    print_json(sent) if as_json else click.echo(str(result))
+    show(sent if as_json else str(result))
 
 
 @main.command("promote")
@@ -107,7 +106,7 @@ def promote_(study: str, item: str) -> None:
     from skinlab.workflow.tuning import promote
 
     moved = promote(opened(study), item)
-    click.echo(f"{item} is now an example under [judge]. Moved to the few-shot part: {', '.join(moved) or 'nothing'}.")
+    show(f"{item} is now an example under [judge]. Moved to the few-shot part: {', '.join(moved) or 'nothing'}.")
 
 
 @main.command("summary")
@@ -119,15 +118,15 @@ def summary_(study: str, source: str, export: Path | None, as_json: bool) -> Non
     """What a judge or a run said: passes, means, the floor, errors and cost."""
     from skinlab.analysis.summary import side_by_side, summary
     from skinlab.study.table import to_csv
-    from skinlab.views.models import summary_text
+    from skinlab.views.models import next_step, summary_text
 
-    own = opened(study)
-    result = summary(own, source)
+    result = summary(own := opened(study), source)
     if export:
         if export.suffix.lower() != ".csv":
             raise click.BadParameter("the export is CSV, so end its name in .csv", param_hint="--export")
         export.write_bytes(to_csv(side_by_side(own, source)))
-    print_json(result) if as_json else click.echo(summary_text(result) + f"\nWrote {export}." * bool(export))
+        show(f"Wrote {export}.", err=as_json)
+    show(result if as_json else f"{summary_text(own, result)}\n{next_step(own, study, result)}")
 
 
 @main.command()
@@ -137,12 +136,15 @@ def summary_(study: str, source: str, export: Path | None, as_json: bool) -> Non
 @click.option("--part", type=PARTS, help="Default: dev; without a split, all.")
 @json_option
 def compare(study: str, judge: str | None, earlier: str | None, part: str | None, as_json: bool) -> None:
-    """Compare a judge with an earlier one, and with accepting everything."""
+    """Compare a judge with an earlier one, and with accepting everything.
+
+    JUDGE defaults to the current judge, and EARLIER to the version before it on the same run.
+    """
     from skinlab.analysis.comparison import compare_judges
     from skinlab.views.models import comparison_text
 
     result = compare_judges(opened(study), judge, earlier, part=part)
-    print_json(result) if as_json else click.echo(comparison_text(result))
+    show(result if as_json else comparison_text(result))
 
 
 @main.command("repeatability")
@@ -155,4 +157,4 @@ def repeatability_(study: str, sources: tuple[str, ...], as_json: bool) -> None:
     from skinlab.views.models import repeatability_text
 
     result = repeatability(opened(study), *sources)
-    print_json(result) if as_json else click.echo(repeatability_text(result))
+    show(result if as_json else repeatability_text(result))

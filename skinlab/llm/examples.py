@@ -25,6 +25,8 @@ def worked_examples(study: Study, role: Role, settings: ModelSettings, *, text: 
     """Each example as the prompt gives it. They do not depend on the run being judged, so a judge stays the same."""
     few = study.parts.index[study.parts == "fewshot"].tolist()
     named = None if settings.examples is None else list(dict.fromkeys(map(str, settings.examples)))
+    if role == "scorer":  # It is the system under test, which a split must not change.
+        named = named or []
     if strays := [item for item in named or () if item not in few]:
         parts = listed(f"{item} ({study.parts.get(item, 'no such item') or 'no part'})" for item in strays)
         raise SkinlabError(

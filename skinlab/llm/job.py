@@ -89,7 +89,7 @@ def _refuse_another(study: Study, source: Source, brief: Brief) -> None:
     if stored.fingerprint != source.fingerprint:
         raise SkinlabError(
             f'Since "{source.name}" was made, this has changed: {differences(brief, stored)}. '
-            "That is a new measurement: use a new --name."
+            "That is a new measurement: use a new --name. To add to it with the prompt that it had, give --as-made."
         )
     if brief.task == "text" and stored.run != source.run:
         raise SkinlabError(f'"{source.name}" rates the run "{stored.run}". For "{source.run}", use a new --name.')

@@ -9,11 +9,13 @@ from msgspec import Meta
 
 from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study
+from skinlab.study.ratings import Source
 from skinlab.study.rubric import Section, checked
 
 Role = Literal["scorer", "judge"]
 Dollars = Annotated[float, Meta(ge=0)]
 
+SAMPLING = ("temperature", "thinking", "max_output_tokens")
 NO_KEY = "Set GEMINI_API_KEY to a key from https://aistudio.google.com/apikey, or set up Vertex AI, to call Gemini."
 
 
@@ -22,7 +24,7 @@ class ModelSettings(Section, frozen=True, kw_only=True):
 
     model: Annotated[str, Meta(min_length=1)] = "gemini-3.5-flash-lite"
     instructions: str = ""
-    examples: tuple[str | int, ...] | None = None  # by default, the first labelled items of the few-shot part
+    examples: tuple[str | int, ...] | None = None  # a judge's default is the first labelled few-shot items
     example_run: str = ""  # whose text the examples show; by default the oldest run that people rated
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
     thinking: Literal["minimal", "low", "medium", "high"] | None = None
@@ -36,17 +38,27 @@ class ModelSettings(Section, frozen=True, kw_only=True):
     @property
     def sampling(self) -> dict[str, Any]:
         """The settings that are sent to the model, where they are set."""
-        names = ("temperature", "thinking", "max_output_tokens")
-        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        return {name: getattr(self, name) for name in SAMPLING if getattr(self, name) is not None}
 
 
-def model_settings(study: Study, role: Role, changes: Mapping[str, Any]) -> ModelSettings:
-    """A role's section, with any changes for one job. None is no change."""
+def stored_settings(source: Source) -> dict[str, Any]:
+    """The keys that a source was asked with; None for one that was not set."""
+    if "instructions" not in source.details:
+        raise SkinlabError(f'"{source.name}" was not made by `skinlab score` or `judge`, so its prompt is not stored.')
+    # A version that skinlab did not ask itself, such as a simulated one, names no model that can be called.
+    model = {"model": source.model} if "parts" in source.details else {}
+    details = {key: source.details.get(key) for key in ("instructions", "example_run", *SAMPLING)}
+    return {"examples": list(source.examples), **model, **details}
+
+
+def model_settings(study: Study, role: Role, changes: Mapping[str, Any], like: Source | None = None) -> ModelSettings:
+    """A role's section, or what the source `like` was asked with, and any changes for one job. None is no change."""
     section = dict(getattr(study.settings, role))
     own = checked(section, ModelSettings, f"study.toml, [{role}]")
-    if changes.get("model") not in (None, own.model):
+    section |= stored_settings(like) if like else {}
+    section = {name: value for given in (section, changes) for name, value in given.items() if value is not None}
+    if section.get("model", own.model) != own.model and changes.get("price") is None:
         section.pop("price", None)
-    section |= {name: value for name, value in changes.items() if value is not None}
     settings = checked(section, ModelSettings, f"The {role}'s options")
     if role == "judge" and settings.model.lower().endswith(("-latest", ":latest")):
         raise SkinlabError(f'"{settings.model}" moves to new models unannounced. Give the judge a fixed model.')

@@ -11,7 +11,7 @@ import pandas as pd
 from skinlab.skincare.ingredients import INGREDIENT_WORD, Entry, IngredientList, likeness, read_list
 from skinlab.skincare.names import Names, load_names
 from skinlab.skincare.wording import PERCENT, fold, percent
-from skinlab.study.spelling import name_key
+from skinlab.study.spelling import GAPS, name_key
 
 HEADINGS = {
     "name": ("name", "product_name", "productname", "product", "title", "product_title"),
@@ -27,6 +27,10 @@ HEADINGS = {
 FAMILIES = ("retinoid", "strong_aha", "benzoyl_peroxide", "abrasive", "photosensitiser", "rich_texture")
 PRESENT, ABSENT, UNKNOWN = "present", "absent", "unknown"
 
+_MORE_INGREDIENTS = re.compile(
+    r"(?:(?:in|non_?)?(?:active|medicinal)|key|hero|star|main|drug|other)_?(?:ingredient|substance)(?:s|\(s\))?"
+    r"|(?:key_?)?actives|drug_?facts"
+)
 _BESIDE = ("usable", "formula", "text", "matches", "listed", "aha_percent")
 _POTENT_ACIDS = ("glycolic", "lactic", "mandelic")
 _ACIDS = (*_POTENT_ACIDS, "malic", "tartaric")
@@ -78,11 +82,20 @@ class _Verdict(NamedTuple):
 
 
 def catalogue_fields(products: pd.DataFrame) -> pd.DataFrame:
-    """The columns of HEADINGS as text, however the catalogue spells them, and blank where it has none."""
+    """The columns of HEADINGS as text, however the catalogue spells them, and blank where it has none.
+
+    Further columns of ingredients, such as the actives, go ahead of the list under their own headings.
+    """
     own = {name_key(str(column)): column for column in products.columns}
     found = {field: next((own[h] for h in headings if h in own), None) for field, headings in HEADINGS.items()}
     columns = {field: "" if own is None else products[own].astype("str").fillna("") for field, own in found.items()}
-    return pd.DataFrame(columns, index=products.index, dtype="str")
+    fields = pd.DataFrame(columns, index=products.index, dtype="str")
+    for key in filter(_MORE_INGREDIENTS.fullmatch, own):
+        more = products[own[key]].astype("str").fillna("").str.strip()
+        heading = key.replace("_", " ").capitalize()
+        passage = f"{heading}: " + more.str.removesuffix(".") + ".\n\n"
+        fields["ingredients"] = passage.mask(more.str.lower().isin(GAPS), "") + fields["ingredients"]
+    return fields
 
 
 def screen(products: pd.DataFrame, *, names: Names | None = None) -> pd.DataFrame:

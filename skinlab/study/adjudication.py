@@ -11,7 +11,6 @@ from skinlab.study.guard import sealed_items
 from skinlab.study.guide import dimension_named, note_wording, require_answered, value_named
 from skinlab.study.key import costly_pairs, implied, standing
 from skinlab.study.ratings import Source, labels
-from skinlab.study.spelling import shortened
 from skinlab.study.store import file_stem
 
 DECISION = "adjudication"  # item, dimension, values; `why` is the sentence
@@ -99,7 +98,7 @@ def decide(
     with study.writing():
         require_answered(study)
         if item not in study.items.index:
-            raise SkinlabError(f'The study has no item "{shortened(item)}".')
+            raise SkinlabError(f'The study has no item "{item}".')
         dimension, run = dimension_named(study, dimension), study.run(run)
         agreed = list(dict.fromkeys(value_named(study, dimension, value) for value in values))
         if not agreed or not sentence.strip():

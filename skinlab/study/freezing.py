@@ -10,6 +10,7 @@ import pandas as pd
 import tomlkit
 
 from skinlab.errors import SkinlabError
+from skinlab.study.adjudication import agenda
 from skinlab.study.folder import MANIFEST, Study
 from skinlab.study.guard import record_looks
 from skinlab.study.guide import note_wording, require_answered
@@ -27,6 +28,8 @@ class Frozen:
     run: str
     judge: str
     next: str
+    baseline: str  # the live study's, from now on
+    unsettled: int  # cells on which the people disagree, with no decision
 
 
 def freeze(
@@ -39,7 +42,10 @@ def freeze(
     run: str | None = None,
     judge: str | None = None,
 ) -> Frozen:
-    """Copy the study to quarters/, all or nothing, and move it on to the next quarter or to `then`."""
+    """Copy the study to quarters/, all or nothing, and move it on to the next quarter or to `then`.
+
+    The frozen run becomes the baseline, unless study.toml names one that no freeze put there.
+    """
     if not why.strip():
         raise SkinlabError("Say why the quarter is frozen, with --why. It goes in the log.")
     with study.writing():
@@ -56,11 +62,14 @@ def freeze(
         study.record(FREEZE, who=who, why=why, quarter=quarter, run=run, judge=judge, next=then)
         if not target.exists():
             _copy(study, target, {"quarter": quarter, "run": run, "judge": judge})
+        pinned, baseline = Study.open(target).settings.current, study.settings.current.baseline
+        if baseline in ("", *(entry.get("run") for entry in study.events(FREEZE))):
+            baseline = pinned.run
         with study.editing() as settings:
             settings.setdefault("current", {})
-            settings["current"]["quarter"] = then
-        pinned = Study.open(target).settings.current
-    return Frozen(quarter, target, pinned.run, pinned.judge, then)
+            settings["current"].update({"quarter": then} | ({"baseline": baseline} if baseline else {}))
+    unsettled = int((agenda(study, pinned.run)["agreed"] == "").sum())
+    return Frozen(quarter, target, pinned.run, pinned.judge, then, baseline, unsettled)
 
 
 def _cut_short(study: Study, quarter: str) -> bool:

@@ -25,6 +25,7 @@ class Sample:
     """One draw. `reported` are the items added because users reported them: they have no weight in any estimate."""
 
     draw: str
+    run: str  # whose items were drawn from, and whose values set the quotas
     asked: int
     items: list[str]
     reported: list[str]
@@ -103,9 +104,8 @@ def sample(
         columns=["quota", "wanted", "drawn", "available"],
     )
     strata = pd.DataFrame({"size": sizes, "drawn": counts.reindex(sizes.index, fill_value=0)}).rename_axis("stratum")
-    return Sample(
-        draw, n, list(chosen), list(extra), used_up, strata.reset_index(), met.assign(met=met["drawn"] >= met["wanted"])
-    )
+    met = met.assign(met=met["drawn"] >= met["wanted"])
+    return Sample(draw, run, n, list(chosen), list(extra), used_up, strata.reset_index(), met)
 
 
 def _category_column(study: Study, by: str | None) -> str:

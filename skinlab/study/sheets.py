@@ -53,12 +53,14 @@ def assignment(
     """The golden set's cells for one person: reviews of the run's scores, or `direct` ratings if so asked or of text.
 
     `panel` keeps so many items, the same for everyone. `relabel` asks again about so many that this person has
-    labelled. `unknown` keeps the cells on which the answer key cannot judge the run.
+    labelled, by default on the run that they labelled most. `unknown` keeps the cells on which the answer key cannot
+    judge the run.
     """
     require_answered(study)
     if sum(map(bool, (panel, relabel, unknown))) > 1:
         raise SkinlabError("A sheet is for the panel, for re-labelling or for unknown cells. Choose one.")
-    rater, run, golden = _person(study, rater), study.run(run), golden_set(study)
+    rater, golden = _person(study, rater), golden_set(study)
+    run = study.run(run or (_most_labelled(study, rater) if relabel else None))
     if golden.empty:
         raise SkinlabError("The golden set is empty. Draw items with `skinlab sample`.")
     text = not study.outputs(run).empty
@@ -94,6 +96,14 @@ def _person(study: Study, rater: str) -> str:
                 raise SkinlabError(f'"{rater}" names a source that is not a person. Choose another name.')
             return source.rater
     return rater
+
+
+def _most_labelled(study: Study, rater: str) -> str:
+    """A later run would hide the scores that it mended, which are the ones that this person rejected."""
+    rows = stacked(study, "human")
+    sources = rows["source"][(rows["rater"] == rater) & ~rows["stale"]]
+    runs = sources.map({name: source.run for name, source in study.sources.items()})
+    return str(next(iter(runs[runs.isin(study.names("system"))].mode()), ""))
 
 
 def _cells(study: Study, items: pd.Index, run: str, reviews: bool) -> pd.DataFrame:

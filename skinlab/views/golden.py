@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from skinlab.study.spelling import counted, listed, shortened
-from skinlab.views.terminal import columns
+from skinlab.study.spelling import counted, listed
+from skinlab.views.plain import lines, text_table
 
 if TYPE_CHECKING:
     from skinlab.analysis.carry import Carried
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 HARMS = {3: "costly", 2: "safety", 1: "other"}
 _MOST_ROWS = 25
 _UNKNOWN = {
-    "unrated": "nobody has rated this answer",
+    "unrated": "nobody has rated this answer, or not since the item or the guide changed",
     "open": "the people are split: adjudicate",
     "stale": "the item or the guide changed after the run: score again",
     "missing": "the run has no answer, which counts as wrong",
@@ -28,54 +28,48 @@ _UNKNOWN = {
 }
 
 
-def _table(frame: pd.DataFrame, most: int = _MOST_ROWS) -> list[str]:
-    rows = [[shortened(str(cell)) for cell in row] for row in frame.head(most).itertuples(index=False)]
-    more = [f"and {len(frame) - most:,} more; --json lists them all."] * (len(frame) > most)
-    return [columns([[name.replace("_", " ") for name in frame.columns], *rows]), *more]
-
-
 def drawn_text(drawn: "Sample") -> str:
     """How many were drawn, and the quotas that could not be met."""
     short = f" of the {drawn.asked:,} asked for: no other group is left" * (len(drawn.items) < drawn.asked)
-    lines = [f"Drew {counted(len(drawn.items), 'item')}{short}."]
-    if drawn.used_up:
-        lines.append(
-            f"Earlier draws used up the strata of {drawn.used_up:,} items. Figures on this draw alone omit them."
-        )
-    if drawn.reported:
-        lines.append(f"Added {counted(len(drawn.reported), 'item')} that users reported, for dev and with no weight.")
-    unmet = drawn.quotas[~drawn.quotas["met"]]
-    lines += [f"Quotas met: {len(drawn.quotas) - len(unmet)} of {len(drawn.quotas)}."] * bool(len(drawn.quotas))
-    for quota in unmet.itertuples():
-        lines.append(
-            f"Not met: {quota.quota} has {quota.drawn:,} of {quota.wanted:,}; {quota.available:,} could be drawn."
-        )
-    return "\n".join(lines)
+    quotas, reported = drawn.quotas, counted(len(drawn.reported), "item")
+    unmet = [
+        f"{q.quota} {q.drawn:,} of {q.wanted:,} ({q.available:,} to draw)" for q in quotas.itertuples() if not q.met
+    ]
+    return lines(
+        f"Drew {counted(len(drawn.items), 'item')}{short}." + f" The run is {drawn.run}." * bool(drawn.run),
+        f"Earlier draws used up the strata of {drawn.used_up:,} items. Figures on this draw alone omit them."
+        * bool(drawn.used_up),
+        f"Added {reported} that users reported, for dev and with no weight." * bool(drawn.reported),
+        f"Quotas met: {quotas['met'].sum()} of {len(quotas)}." * bool(len(quotas)),
+        f"Not met: {listed(unmet, 4)}." * bool(unmet),
+    )
 
 
 def sample_text(drawn: "Sample", folder: str) -> str:
     """The same, with the strata."""
-    return "\n".join([drawn_text(drawn), *_table(drawn.strata), f"Next: skinlab sheet {folder} --rater NAME"])
+    return lines(drawn_text(drawn), text_table(drawn.strata, _MOST_ROWS), f"Next: skinlab sheet {folder} --rater NAME")
 
 
 def sheets_text(sheets: "list[Sheet]", folder: str, current: str) -> str:
-    """Each workbook with its size, and the command that takes it back."""
-    lines = [
-        f"Wrote {sheet.file}: {counted(sheet.cells, 'cell')} of {counted(sheet.items, 'item')}, "
-        f"about {sheet.hours:.1f} hours."
-        if sheet.file
-        else f"There is nothing for {sheet.rater} to label."
-        for sheet in sheets
-    ]
-    first = sheets[0]
-    if first.unscored:
-        lines.append(f"Left out {counted(first.unscored, 'cell')} on which {first.run} has no current answer.")
-    file = next((quote(str(sheet.file)) for sheet in sheets if sheet.file), "")
-    run = f" --run {quote(first.run)}" * (first.run not in ("", current))
-    after = (
-        f"when it comes back, skinlab import {folder} {file} --as labels{run}" if file else f"skinlab split {folder}"
-    )
-    return "\n".join([*lines, f"Next: {after}"])
+    """Each workbook with its size and run, and the commands that take them back."""
+    said, imports = [], []
+    for sheet in sheets:
+        if not sheet.file:
+            said.append(f"There is nothing for {sheet.rater} to label.")
+            continue
+        size = f"{counted(sheet.cells, 'cell')} of {counted(sheet.items, 'item')}"
+        said.append(
+            f"Wrote {sheet.file}: {size}{f' in run {sheet.run}' * bool(sheet.run)}, about {sheet.hours:.1f} hours."
+        )
+        run = f" --run {quote(sheet.run)}" * (sheet.run not in ("", current))
+        imports.append(f"  skinlab import {folder} {quote(str(sheet.file))} --as labels{run}")
+    if imports and sheets[0].only_ids:
+        said.append(
+            'Raters see only ids. To give them text, import it --as items and list it as "shown" in study.toml.'
+        )
+    if unscored := sheets[0].unscored:
+        said.append(f"Left out {counted(unscored, 'cell')} on which {sheets[0].run} has no current answer.")
+    return lines(*said, "Next, as the sheets come back:" if imports else f"Next: skinlab split {folder}", *imports)
 
 
 def dealt_text(result: "Split") -> str:
@@ -86,9 +80,12 @@ def dealt_text(result: "Split") -> str:
     return "\n".join([head, f"The parts hold {held}.", *looks * bool(result.looks), *result.notes])
 
 
-def split_text(result: "Split", folder: str) -> str:
+def split_text(result: "Split", folder: str, judge: str) -> str:
     """The same, and what follows."""
-    return f"{dealt_text(result)}\nNext: skinlab judge {folder} --name JUDGE, or skinlab report {folder}"
+    after = f"skinlab judge {folder} --name JUDGE, or skinlab report {folder}"
+    if judge and result.added["test"] and judge not in result.looks:
+        after = f"skinlab judge {folder} --name {quote(judge)} --part test. Until then the new items count against it."
+    return f"{dealt_text(result)}\nNext: {after}"
 
 
 def moved_text(moved: list[str], part: str, folder: str) -> str:
@@ -102,13 +99,11 @@ def moved_text(moved: list[str], part: str, folder: str) -> str:
 def revealed_text(result: "Revealed", folder: str) -> str:
     """The disagreements on the test part, and what reading them cost."""
     differ = result.cases[~result.cases["agree"]].drop(columns=["agree", "costly"])
-    return "\n".join(
-        [
-            f"{result.judge} differs from the people on {len(differ):,} of {counted(len(result.cases), 'test cell')}.",
-            *(_table(differ, 200) if len(differ) else []),
-            f"This reading is logged. No judge made from now on earns a permission from these {result.spent:,} items.",
-            f"Next, before you measure a new judge: skinlab retire {folder} --why WHY",
-        ]
+    return lines(
+        f"{result.judge} differs from the people on {len(differ):,} of {counted(len(result.cases), 'test cell')}.",
+        text_table(differ, 200),
+        f"This reading is logged. No judge made from now on earns a permission from these {result.spent:,} items.",
+        f"Next, before you measure a new judge: skinlab retire {folder} --why WHY",
     )
 
 
@@ -136,7 +131,8 @@ def agenda_text(agenda: pd.DataFrame, folder: str) -> str:
         return f"{head}\nNext: skinlab guide {folder}"
     table = waiting[["item", "dimension"]].assign(harm=waiting["harm"].map(HARMS), answers=waiting["answers"])
     first = " ".join(map(quote, table.iloc[0, :2]))
-    return "\n".join([head, *_table(table), f'Next: skinlab adjudicate {folder} {first} --value V --sentence "..."'])
+    after = f'Next: skinlab adjudicate {folder} {first} --value V --sentence "..."'
+    return lines(head, text_table(table, _MOST_ROWS), after)
 
 
 def change_text(change: "GuideChange") -> str:
@@ -156,22 +152,25 @@ def changes_text(changes: "list[GuideChange]", folder: str) -> str:
 
 def frozen_text(frozen: "Frozen", folder: str) -> str:
     """What was frozen, and where the study now stands."""
-    return (
+    return lines(
         f"Froze {frozen.quarter} in {folder}/quarters/{frozen.quarter}, with run {frozen.run or 'none'} and judge "
-        f"{frozen.judge or 'none'}. The study is now in {frozen.next}.\n"
-        f"Next: skinlab report {folder} --quarter {frozen.quarter}"
+        f"{frozen.judge or 'none'}. The study is now in {frozen.next}.",
+        f"New runs are held against {frozen.baseline}, the baseline in study.toml." * bool(frozen.baseline),
+        f"Frozen unsettled: {counted(frozen.unsettled, 'cell')} on which the people disagree. "
+        f"skinlab adjudicate {folder} settles them for later quarters." * bool(frozen.unsettled),
+        f"Next: skinlab report {folder} --quarter {frozen.quarter}",
     )
 
 
 def carried_text(result: "Carried", sheets: "list[Sheet]", folder: str, current: str) -> str:
     """The counts and bounds, why cells are unknown, and what went wrong."""
-    lines = [result.summary, *(f"  {count:,} unknown: {_UNKNOWN[why]}." for why, count in result.why_unknown.items())]
+    said = [result.summary, *(f"  {count:,} unknown: {_UNKNOWN[why]}." for why, count in result.why_unknown.items())]
     broken = result.cells[result.cells["state"] == "newly_wrong"].sort_values("costly", ascending=False, kind="stable")
     if len(broken):
         broken = broken.assign(costly=broken["costly"].map({True: "costly", False: ""})).drop(columns=["state", "why"])
-        lines += ["Newly wrong:", *_table(broken.loc[:, (broken != "").any()], 10)]
+        said += ["Newly wrong:", text_table(broken, 10)]
     if sheets:
-        return "\n".join([*lines, sheets_text(sheets, folder, current)])
+        return lines(*said, sheets_text(sheets, folder, current))
     ask = f"carry {folder} --run {quote(result.run)} --rater NAME, for a sheet of the unknown cells"
     after = ask if "unrated" in result.why_unknown else f"gate {folder} --candidate {quote(result.run)}"
-    return "\n".join([*lines, f"Next: skinlab {after}"])
+    return lines(*said, f"Next: skinlab {after}")

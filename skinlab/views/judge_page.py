@@ -11,13 +11,12 @@ from skinlab.analysis.disagreements import opinions
 from skinlab.study.folder import Study
 from skinlab.views import blocks, charts, sentences, theme
 from skinlab.views import notebook as nb
+from skinlab.views.golden import HARMS
 from skinlab.views.models import comparison_finding, sides_table
 
 if TYPE_CHECKING:
     from skinlab.llm.job import Forecast
     from skinlab.llm.prompt import Prompt
-
-_HARMS = {3: "costly", 2: "safety", 1: ""}
 
 
 def _filled(frame: pd.DataFrame) -> pd.DataFrame:
@@ -27,7 +26,7 @@ def _filled(frame: pd.DataFrame) -> pd.DataFrame:
 def disagreement_table(wrong: pd.DataFrame) -> mo.ui.table:
     """Rows of `cases` to pick one from, with the worst picked."""
     shown = wrong[["item", "dimension", "reviewed"]].assign(
-        people=wrong["truth"], judge=wrong["given"], harm=wrong["harm"].map(_HARMS), cause=wrong["cause"]
+        people=wrong["truth"], judge=wrong["given"], harm=wrong["harm"].map(HARMS), cause=wrong["cause"]
     )
     return nb.table(_filled(shown).reset_index(drop=True), selection="single", initial_selection=[0], page_size=6)
 

@@ -1,14 +1,20 @@
 """What scoring, judging and comparing judges found, in plain text."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from shlex import quote
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from skinlab.study.spelling import counted, listed, shortened
-from skinlab.views.terminal import columns, interval
+from skinlab.analysis.reconciliation import repeats
+from skinlab.study.folder import Study
+from skinlab.study.spelling import counted, listed
+from skinlab.views import sentences
+from skinlab.views.plain import lines, text_table
+from skinlab.views.terminal import interval
 
 if TYPE_CHECKING:
+    from skinlab.analysis.calibration import Calibration
     from skinlab.analysis.comparison import Comparison, Repeatability
     from skinlab.analysis.summary import Summary
     from skinlab.llm.job import Forecast
@@ -40,8 +46,9 @@ def forecast_text(ahead: "Forecast") -> str:
 
 def rated_lines(rated: "Rated") -> list[str]:
     """What became of a job, and what to do if it is not finished."""
-    lines = {
-        f"{rated.source}: {rated.ok:,} of {counted(rated.items, 'item')} done ({rated.cached:,} needed no call), "
+    said = {
+        f"{rated.source}{f', on run {rated.run}' * bool(rated.run)}: "
+        f"{rated.ok:,} of {counted(rated.items, 'item')} done ({rated.cached:,} needed no call), "
         f"{counted(rated.errors - rated.not_tried, 'error')}. Spent now: {money(rated.cost)}.": True,
         f"Answered by {rated.model_version}.": rated.model_version,
         f"Stopped. {rated.stopped}": rated.stopped,
@@ -52,38 +59,70 @@ def rated_lines(rated: "Rated") -> list[str]:
         "The study has no split, so the judge took the items that people rated.": rated.part == "labelled",
         "Running it again under this name asks only for what is missing.": rated.errors,
     }
-    return [line for line, holds in lines.items() if holds] + rated.notes
+    return [line for line, holds in said.items() if holds] + rated.notes
 
 
-def _cell(value: Any) -> str:
-    return "" if pd.isna(value) else shortened(value) if isinstance(value, str) else f"{value:,.0f}"
+def job_text(study: Study, folder: str, rated: "Rated", tally: "Summary | None") -> str:
+    """What became of a job, what its source now holds and, once it is finished, what comes next."""
+    if tally is None:
+        return lines(*rated_lines(rated))
+    finished = rated.ok == rated.items
+    return lines(*rated_lines(rated), f"\n{summary_text(study, tally)}", next_step(study, folder, tally) * finished)
 
 
-def _table(frame: pd.DataFrame) -> str:
-    """Aligned columns, less those that are empty."""
-    frame = frame.map(_cell)
-    frame = frame.loc[:, (frame != "").any()]
-    return columns([[name.replace("_", " ") for name in frame], *frame.to_numpy().tolist()])
-
-
-def summary_text(result: "Summary") -> str:
-    """Passes and fails, each dimension, the floor, errors and cost."""
-    lines = [f"{result.source} holds {counted(result.items, 'item')}."]
-    if result.rule:
-        lines[0] += " " + _RULES[result.rule].format(result.passed, result.failed, result.unknown)
-    if result.stale:
-        lines.append(f"Stale, and left out: {counted(result.stale, 'item')}. Run it again to redo them.")
-    means = result.dimensions["mean"].map("{:.2f}".format, na_action="ignore")
-    lines += ["", _table(result.dimensions.assign(mean=means)), ""]
-    if len(result.floor):
-        sealed = " (outside the test part)" * (len(result.floor) < int(result.dimensions["at_floor"].sum()))
-        lines.append(f"At the floor of some dimension{sealed}: {listed(result.floor['item'].unique())}")
+def summary_text(study: Study, result: "Summary") -> str:
+    """Passes and fails, each dimension, the floor, errors and cost; and for a judge, how far it can be trusted."""
+    head = f"{result.source} holds {counted(result.items, 'item')}"
+    head += f", besides {result.examples:,} few-shot." if result.examples else "."
+    if result.passed or result.failed:
+        head += " " + _RULES[result.rule].format(result.passed, result.failed, result.unknown)
+    rows, floor = result.dimensions, result.floor["item"].unique()
+    excused = rows["mean"].notna().any() and any(scale.not_applicable for scale in study.dimensions.values())
+    sealed = " outside the test part" * (len(result.floor) < int(rows["at_floor"].sum()))
     causes = list(result.errors.groupby("reason", sort=False)["item"])
-    lines += [f"Error on {listed(items, 4)}: {reason or 'no cause was stored'}" for reason, items in causes[:8]]
-    if causes[8:]:
-        lines.append(f"Other errors: {sum(len(items) for _, items in causes[8:]):,}. --json lists them all.")
     latency = "" if math.isnan(result.latency_ms) else f" Median latency: {result.latency_ms:,.0f} ms."
-    return "\n".join([*lines, f"Cost of its stored replies: {money(result.cost)}.{latency}"])
+    return lines(
+        head,
+        f"Stale, and left out: {counted(result.stale, 'item')}. Run it again to redo them." * bool(result.stale),
+        f"\n{text_table(rows.assign(mean=rows['mean'].map('{:.2f}'.format, na_action='ignore')))}\n",
+        'The mean and the floor leave out "does not apply".' if excused else "",
+        f"At the floor of some dimension{sealed}: {listed(floor, 3)}. --json lists them." * bool(len(floor)),
+        *(f"Error on {listed(items, 4)}: {reason or 'no cause was stored'}" for reason, items in causes[:8]),
+        f"Other errors: {sum(len(items) for _, items in causes[8:]):,}. --json lists them all." * bool(causes[8:]),
+        f"Cost of its stored replies: {money(result.cost)}.{latency}",
+        f"\n{_trust_text(study, result.calibration)}" if result.calibration else "",
+    )
+
+
+def _trust_text(study: Study, result: "Calibration") -> str:
+    settings = study.settings
+    return lines(
+        f"{sentences.headline(result)}.",
+        sentences.finding(result.overall, sentences.unit(settings)),
+        sentences.said(sentences.permission(result, settings), sentences.where_not(result)),
+        sentences.left_out(result.overall),
+    )
+
+
+def next_step(study: Study, folder: str, result: "Summary") -> str:
+    """What follows a run or a judge, given what the study already holds."""
+    name, measured = quote(result.source), result.calibration
+    if measured is None:
+        run = study.run()
+        option = f" --run {name}" * (result.source != run and run not in repeats(study, result.source))
+        label = f"skinlab {'carry' if study.names('human') else 'sample'} {folder}{option}"
+        if repeats(study, result.source):
+            return f"The current run is {run}.\nNext: skinlab reconcile {folder}{option}, and {label}"
+        return f"The current run is {run}.\nNext: {label}. To publish scores, score again under a new --name."
+    if not measured.overall.counts.n:
+        return f"Next: have people label the same items, with skinlab sheet {folder} --rater NAME"
+    if measured.part == "test":
+        return f"Next: skinlab report {folder}"
+    if not (study.parts == "test").any():
+        return f"Next: skinlab split {folder}, for a test part"
+    run = study.sources[result.source].run
+    test = f"skinlab judge {folder} --name {name}{f' --run {quote(run)}' * bool(run)} --part test"
+    return f"Next: skinlab compare {folder} {name}. When the tuning is done, once: {test}"
 
 
 def comparison_finding(result: "Comparison") -> str:
@@ -116,14 +155,15 @@ def sides_table(result: "Comparison") -> pd.DataFrame:
 
 def comparison_text(result: "Comparison") -> str:
     """The finding, each side, and the first cases that were broken and fixed."""
-    lines = [comparison_finding(result), *result.notes, "", _table(sides_table(result))]
-    if len(shown := result.cases.groupby("change").head(8).drop(columns=["reason_before", "reason_after"])):
-        lines += ["", _table(shown.rename(columns={"truth": "people"}))]
-    if len(shown) < len(result.cases):
-        lines.append(f"--json lists all {len(result.cases):,}, with reasons.")
-    if len(result.cases) < result.fixed + result.broken:
-        lines.append("Cases in the test part are counted, never listed.")
-    return "\n".join(lines)
+    shown = result.cases.groupby("change").head(8).drop(columns=["reason_before", "reason_after"])
+    return lines(
+        comparison_finding(result),
+        *result.notes,
+        f"\n{text_table(sides_table(result))}",
+        f"\n{text_table(shown.rename(columns={'truth': 'people'}))}" * bool(len(shown)),
+        f"--json lists all {len(result.cases):,}, with reasons." * (len(shown) < len(result.cases)),
+        "Cases in the test part are counted, never listed." * (len(result.cases) < result.fixed + result.broken),
+    )
 
 
 def repeatability_finding(result: "Repeatability") -> str:
@@ -140,4 +180,4 @@ def repeatability_text(result: "Repeatability") -> str:
     """The finding, and each dimension."""
     rows = result.dimensions
     kappas = list(map(interval, rows["kappa"], rows["low"], rows["high"]))
-    return f"{repeatability_finding(result)}\n\n{_table(rows[['dimension', 'n', 'differ']].assign(kappa=kappas))}"
+    return f"{repeatability_finding(result)}\n\n{text_table(rows[['dimension', 'n', 'differ']].assign(kappa=kappas))}"

@@ -1,6 +1,5 @@
 """What a scorer or judge is asked: its brief, its items, one prompt, one answer, and the cost beforehand."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -19,10 +18,15 @@ from skinlab.study.ratings import Source
 
 
 def briefed(
-    study: Study, role: Role, run: str | None, provider: Provider | None, changes: Mapping[str, Any]
+    study: Study,
+    role: Role,
+    run: str | None = None,
+    provider: Provider | None = None,
+    like: Source | None = None,
+    **changes: Any,
 ) -> tuple[Brief, str]:
     """A role's brief, and the run that it is about: none for the scorer, or in a study without one."""
-    settings = model_settings(study, role, changes)
+    settings = model_settings(study, role, changes, like)
     if len(study.items) == 0:
         raise SkinlabError("The study has no items. Add them with `skinlab import --as items`.")
     if provider and not changes.get("model") and settings.model.startswith("gemini"):
@@ -39,13 +43,15 @@ def planned(
     study: Study,
     role: Role,
     name: str,
-    run: str | None,
-    part: str | None,
-    provider: Provider | None,
-    changes: Mapping[str, Any],
+    *,
+    run: str | None = None,
+    part: str | None = None,
+    provider: Provider | None = None,
+    as_made: bool = False,
+    **changes: Any,
 ) -> tuple[Job, str, int]:
     """The job, the part that it covers, and how many of that part's items the run has no answer for."""
-    brief, run = briefed(study, role, run, provider, changes)
+    brief, run = briefed(study, role, run, provider, study.source(name) if as_made else None, **changes)
     items, part = chosen_items(study, run, part if role == "judge" else "all")
     settings = brief.settings
     example_run = {"example_run": settings.example_run} if settings.example_run else {}
@@ -80,24 +86,16 @@ def chosen_items(study: Study, run: str, part: str | None) -> tuple[pd.Index, st
 
 
 def estimate_cost(
-    study: Study,
-    role: Role = "judge",
-    name: str = "",
-    *,
-    run: str | None = None,
-    part: str | None = None,
-    provider: Provider | None = None,
-    batch: bool = False,
-    **changes: Any,
+    study: Study, role: Role = "judge", name: str = "", *, batch: bool = False, **options: Any
 ) -> Forecast:
-    """About what `score` or `judge` would spend. With a name, what that source already has is free."""
-    job, _, _ = planned(study, role, name, run, part, provider, changes)
-    return forecast(study, job, listed=provider is None, batch=batch)
+    """About what `score` or `judge` would spend with these options. With a name, what that source has is free."""
+    job, _, _ = planned(study, role, name, **options)
+    return forecast(study, job, listed=options.get("provider") is None, batch=batch)
 
 
 def prompt_for(study: Study, item: str, *, role: Role = "judge", run: str | None = None, **changes: Any) -> Prompt:
     """The exact prompt for one item."""
-    brief, run = briefed(study, role, run, None, changes)
+    brief, run = briefed(study, role, run, **changes)
     return brief.prompt(_question(study, item, run))
 
 
@@ -105,7 +103,7 @@ def judge_item(
     study: Study, item: str, *, run: str | None = None, provider: Provider | None = None, **changes: Any
 ) -> pd.DataFrame:
     """Judge one item, a row for each dimension. Nothing is stored or cached, so a test item is refused."""
-    brief, run = briefed(study, "judge", run, provider, changes)
+    brief, run = briefed(study, "judge", run, provider, **changes)
     question = _question(study, item, run)
     if item in sealed_items(study):
         raise SkinlabError(f"{item} is in the test part, or in a group with a test item. Try a dev item.")

@@ -46,8 +46,9 @@ def screen_file(
     headings = {"name": [name] if name else HEADINGS["name"]}
     headings["ingredients"] = [ingredients] if ingredients else HEADINGS["ingredients"]
     table = read_table(file, expect=[*headings["name"], *headings["ingredients"]], sheet=sheet)
-    chosen = {field: table.cells[table.require(*known, option=f"--{field}")] for field, known in headings.items()}
-    return screen(catalogue_fields(table.cells).assign(**chosen)).rename_axis("row")
+    chosen = {field: table.require(*known, option=f"--{field}") for field, known in headings.items()}
+    others = table.cells.drop(columns=list(chosen.values()))
+    return screen(others.assign(**{field: table.cells[own] for field, own in chosen.items()})).rename_axis("row")
 
 
 def study_names(study: Study) -> Names:

@@ -27,16 +27,14 @@ class Sheet:
     cells: int
     unscored: int
     hours: float
+    only_ids: bool  # the study has nothing to show of an item
 
 
 def write_sheets(study: Study, raters: str | Sequence[str], *, out: str | Path = "sheets", **which: Any) -> list[Sheet]:
     """Write a workbook for each rater, never over an existing file. `which` takes the options of `assignment`."""
-    works = {work.rater: work for work in (assignment(study, rater, **which) for rater in _several(raters))}
+    raters = [raters] if isinstance(raters, str) else raters
+    works = {work.rater: work for work in (assignment(study, rater, **which) for rater in raters)}
     return [_written(study, work, Path(out)) for work in works.values()]
-
-
-def _several(raters: str | Sequence[str]) -> Sequence[str]:
-    return [raters] if isinstance(raters, str) else raters
 
 
 def _written(study: Study, work: Assignment, folder: Path) -> Sheet:
@@ -49,7 +47,8 @@ def _written(study: Study, work: Assignment, folder: Path) -> Sheet:
         with (file := next(file for file in files if not file.exists())).open("xb") as opened:
             opened.write(content)
     hours = len(cells) / len(study.dimensions) * study.settings.minutes_per_item / 60
-    return Sheet(work.rater, file, work.run, cells["item"].nunique(), len(cells), work.unscored, hours)
+    only_ids = not study.settings.shown and study.outputs(work.run).empty
+    return Sheet(work.rater, file, work.run, cells["item"].nunique(), len(cells), work.unscored, hours, only_ids)
 
 
 def next_cells(work: Assignment, *, skipped: Sequence[str] = (), again: pd.DataFrame | None = None) -> pd.DataFrame:

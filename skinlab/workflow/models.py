@@ -1,7 +1,7 @@
 """Score or judge with a model, and store what it said."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
@@ -57,35 +57,18 @@ def progress_bar(ahead: Forecast) -> AbstractContextManager[Any]:
     return bar
 
 
-def score(
-    study: Study,
-    name: str,
-    *,
-    provider: Provider | None = None,
-    batch: bool = False,
-    progress: Progress = progress_bar,
-    **changes: Any,
-) -> Rated:
+def score(study: Study, name: str, **options: Any) -> Rated:
     """Rate every item as the run `name`. Calling again asks only for what is missing, failed or stale.
 
-    `provider` stands in for Gemini: a function from a `Prompt` to JSON. `changes` override keys of [scorer].
+    `provider` stands in for Gemini: a function from a `Prompt` to JSON. `batch=True` uses the Batch API.
+    `as_made=True` asks with the prompt and settings that `name` was made with. Other options override keys of [scorer].
     """
-    return _rate(study, "scorer", name, None, None, provider, batch, progress, changes)
+    return rate(study, "scorer", name, **options)
 
 
-def judge(
-    study: Study,
-    name: str,
-    *,
-    run: str | None = None,
-    part: str | None = None,
-    provider: Provider | None = None,
-    batch: bool = False,
-    progress: Progress = progress_bar,
-    **changes: Any,
-) -> Rated:
+def judge(study: Study, name: str, *, run: str | None = None, part: str | None = None, **options: Any) -> Rated:
     """Review a run's values, or rate its text (with no run, the items), on dev by default. Otherwise as `score`."""
-    return _rate(study, "judge", name, run, part, provider, batch, progress, changes)
+    return rate(study, "judge", name, run=run, part=part, **options)
 
 
 class _Inbox:
@@ -114,17 +97,17 @@ class _Inbox:
             self.fresh[key] = (reply, answers(self.job.brief, self.job.questions[key], reply))
 
 
-def _rate(
+def rate(
     study: Study,
     role: Role,
     name: str,
-    run: str | None,
-    part: str | None,
-    provider: Provider | None,
-    batch: bool,
-    progress: Progress,
-    changes: Mapping[str, Any],
+    *,
+    provider: Provider | None = None,
+    batch: bool = False,
+    progress: Progress = progress_bar,
+    **options: Any,
 ) -> Rated:
+    """The job behind `score` and `judge`."""
     if batch and provider:
         raise SkinlabError("Only Gemini takes a batch. Leave out `provider`, or `batch`.")
     with study.writing():  # refuses a study that cannot change, before any money is spent
@@ -133,7 +116,7 @@ def _rate(
         note_wording(study)
     with open_cache(study, name) as cache:
         with study.writing():
-            job, part, skipped = planned(study, role, name, run, part, provider, changes)
+            job, part, skipped = planned(study, role, name, provider=provider, **options)
         inbox, settings, notes = _Inbox(study, job, cache), job.brief.settings, list[str]()
         ahead = forecast(study, job, listed=provider is None, batch=batch)
         asked = {"fingerprint": job.source.fingerprint, "run": job.source.run, "part": part}

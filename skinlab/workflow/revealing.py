@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from skinlab.analysis.pairing import paired, positions, same_judge
+from skinlab.analysis.comparison import reasons
+from skinlab.analysis.pairing import paired, positions
 from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study
 from skinlab.study.guard import record_reading
@@ -30,20 +31,15 @@ def reveal(study: Study, judge: str | None = None, *, why: str, who: str | None 
         pairs = paired(study, judge, "test")
         cells, on = pairs.compared, pairs.compared["on"].to_numpy()
         people = standing(study, "human", study.sources[judge].run)
-        sides = {
-            "people": people[people["reason"] != ""],
-            "judge": pd.concat([study.ratings(name) for name in reversed(same_judge(study, judge))]),
-        }
+        people = people[people["reason"] != ""]
         cases = cells[["item", "dimension"]].assign(
             reviewed=labels(cells["reviewed_code"].to_numpy(), on, study.dimensions),
             people=labels(cells["truth"].to_numpy(), on, pairs.scales),
             judge=labels(cells["given"].to_numpy(), on, pairs.scales),
             agree=cells["truth"] == cells["given"],
             costly=cells["costly"],
-            **{
-                f"{side}_reason": rows["reason"].array.take(positions(cells, rows), allow_fill=True, fill_value="")
-                for side, rows in sides.items()
-            },
+            people_reason=people["reason"].array.take(positions(cells, people), allow_fill=True, fill_value=""),
+            judge_reason=reasons(study, judge, cells),
         )
     return Revealed(
         judge, len(spent), cases.sort_values(["agree", "costly"], ascending=[True, False], ignore_index=True)

@@ -9,7 +9,7 @@ import tomlkit
 from skinlab.errors import SkinlabError
 from skinlab.llm.examples import worked_examples
 from skinlab.llm.questions import wanted_cells
-from skinlab.llm.settings import model_settings
+from skinlab.llm.settings import model_settings, stored_settings
 from skinlab.study.folder import Study
 from skinlab.study.guard import sealed_items
 from skinlab.study.splits import move
@@ -56,18 +56,12 @@ def _set(study: Study, **changes: Any) -> None:
 
 def restore(study: Study, judge: str) -> None:
     """Put an earlier version's model, settings, instructions and examples back into [judge]. The rubric stays."""
-    source = study.source(judge, "judge")
-    if "instructions" not in source.details:
-        raise SkinlabError(f'"{judge}" was not made by `skinlab judge`, so its instructions are not stored.')
-    keys = ("instructions", "example_run", "temperature", "thinking", "max_output_tokens")
-    # A version that skinlab did not ask itself, such as a simulated one, names no model that can be called.
-    model = {"model": source.model} if "parts" in source.details else {}
-    _set(study, examples=list(source.examples), **model, **{key: source.details.get(key) for key in keys})
+    _set(study, **stored_settings(study.source(judge, "judge")))
 
 
 def version_name(study: Study, draft: Draft, *, afresh: bool = False) -> str:
     """The stored version that this draft is, on the current run; or else, or `afresh`, a name for a new one."""
-    brief, run = briefed(study, "judge", None, None, vars(draft))
+    brief, run = briefed(study, "judge", **vars(draft))
     sources = [study.sources[name] for name in study.names("judge")]
     same = [own.name for own in sources if (own.fingerprint, own.run) == (brief.fingerprint, run)]
     taken = {name.casefold() for name in study.sources}
@@ -99,7 +93,7 @@ def promote(study: Study, item: str, *, why: str = "to be an example for the jud
         if not study.outputs(study.run()).empty and "example_run" not in study.settings.judge:
             _set(study, example_run=study.run())
         # An item that people have not labelled is refused here, and nothing is saved.
-        briefed(study, "judge", None, None, {})
+        briefed(study, "judge")
     return moved
 
 

@@ -45,6 +45,8 @@ def test_the_baseline_agrees_often_and_catches_nothing(study):
     baseline = result.sides.iloc[-1]
     assert baseline[["judge", "exact", "kappa", "caught", "bad"]].tolist() == ["accept everything", 80, 0, 0, 20]
     assert (result.earlier, result.fixed, result.broken, len(result.sides)) == ("accept everything", 8, 0, 2)
+    assert (baseline["low"], baseline["high"]) == (0, 0)
+    assert result.difference == sl.calibration(study, "old").overall.kappa
 
 
 def test_a_judge_cannot_win_by_failing_on_hard_items(study, rate):
@@ -129,3 +131,18 @@ def test_the_export_puts_values_and_reasons_side_by_side(study, command, tmp_pat
         "text of i19",
     ]
     assert ",=" not in (tmp_path / "out.csv").read_text()
+
+
+def test_the_default_is_the_previous_version_on_the_same_run(study, rate):
+    rate(study, "elsewhere", "judge", [YES] * 100, fingerprint="c")
+    rate(study, "again", "judge", [YES] * 100, run="run", fingerprint="b")
+    assert [sl.compare_judges(study, name).earlier for name in ("new", "again")] == ["old", "old"]
+
+
+def test_few_shot_items_are_in_no_figure_about_a_judge(study, rate):
+    split(study, fewshot=10, dev=90)
+    rate(study, "again", "judge", [YES] * 10 + [NO] * 8 + [YES] * 81 + [NO], run="run", fingerprint="b")
+    new, again = (sl.summary(study, name) for name in ("new", "again"))
+    assert (new.items, new.examples, new.failed) == (again.items, again.examples, again.failed) == (90, 10, 9)
+    assert new.dimensions.equals(again.dimensions) and sl.summary(study, "run").items == 100
+    assert (sl.repeatability(study, "new").same.value, sl.repeatability(study, "new").same.n) == (1, 90)

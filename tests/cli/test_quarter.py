@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 
 import skinlab as sl
+from skinlab.study.ratings import Source
 from skinlab.views.figures import to_json
 from tests.shop import RUBRIC, catalogue, fill, reviews, rows_of, shop
 
@@ -54,6 +55,7 @@ def test_from_items_to_the_second_frozen_quarter(command):
     first = figures()
 
     run("import s second.csv --as run")
+    assert sl.Study.open("s").settings.current.baseline == "first"
     carried = run("carry s --rater chemist --json")
     cells = pd.DataFrame(carried["cells"]).set_index(["item", "dimension"])
     was, now = ((side == TRUTH).stack()[cells.index] for side in (RUN, better))
@@ -74,7 +76,7 @@ def test_from_items_to_the_second_frozen_quarter(command):
     run("guide s oily --value 2 Fine. --meaning changed")
     run("freeze s --why Done")
     assert sl.Study.open("s").quarters == ["2026Q3", "2026Q4"] and sl.Study.open("s").quarter == "2027Q1"
-    assert figures() == first
+    assert figures() == first and sl.Study.open("s").settings.current.baseline == "second"
     assert "frozen already" in command("freeze", "s", "--why", "Again", "--quarter", "2026Q3").output
 
 
@@ -99,6 +101,15 @@ def test_a_frozen_quarter_pins_what_the_live_study_leaves_open(study):
     }
     with pytest.raises(sl.SkinlabError, match="frozen"):
         sl.sample(frozen, 2)
+
+
+def test_a_chosen_baseline_outlives_a_freeze_and_a_repeat_is_not_the_earlier_run(study):
+    for name in ("a", "b"):
+        study.add_ratings(Source(name=name, kind="system", fingerprint="new"), study.ratings("first"))
+    assert sl.carry(study, "b").earlier == "first"
+    with study.editing() as settings:
+        settings["current"]["baseline"] = "first"
+    assert sl.freeze(study, why="Done", run="a").baseline == "first"
 
 
 def _killed_at(step, act, folder):

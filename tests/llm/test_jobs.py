@@ -163,3 +163,32 @@ def test_a_server_that_is_down_ends_the_run(study):
     rated = sl.score(study, "one", provider=provider, model="own", concurrency=1)
     assert (rated.errors, rated.not_tried) == (100, 80)
     assert "seems to be down" in rated.stopped
+
+
+def test_a_split_does_not_change_the_scorer(labelled):
+    assert "note on" not in sl.prompt_for(labelled, "i3", role="scorer").system
+    assert "note on i1" in sl.prompt_for(labelled, "i3", role="scorer", examples=["i1"]).system
+
+
+def test_an_old_run_takes_new_items_with_the_prompt_that_it_had(study, model):
+    sl.score(study, "one", instructions="Old words.", **model.options)
+    study.save("study.toml", study.text("study.toml") + '[scorer]\ninstructions = "New words."\ntemperature = 1\n')
+    study.save("items.csv", study.items.replace({"text of i4": "a new formula"}))
+    with pytest.raises(sl.SkinlabError, match="--as-made"):
+        sl.score(study, "one", **model.options)
+    assert sl.score(study, "one", provider=model, as_made=True).cached == 9
+    assert "Old words." in model.prompts[-1].system and model.prompts[-1].settings.temperature is None
+
+
+def test_the_commands_name_their_run_and_say_what_follows(labelled, server, command):
+    def run(*words):
+        return command(words[0], labelled.path, *words[1:]).output
+
+    assert "The current run is one." in run("score", "--name", "one")
+    assert "Next: skinlab reconcile" in run("score", "--name", "two")
+    assert "one, two differ on 0 of 10" in run("repeatability")
+    dev = run("judge", "--name", "j", "--run", "acme-run")
+    assert all(words in dev for words in ("j, on run acme-run:", "of 2 bad scores", "--run acme-run --part test"))
+    test = run("judge", "--name", "j", "--run", "acme-run", "--part", "test")
+    assert "The judge " in test and "(kappa " in test and test.splitlines()[-1].startswith("Next: skinlab report")
+    assert "one, two differ" in run("repeatability")

@@ -46,7 +46,8 @@ def test_an_example_is_left_out_of_its_own_prompt_and_its_twins(labelled):
     labelled.save("split.csv", labelled.split.drop("i9"))
     edit_item(labelled, "i9", text="Text  of I1")
     for item in ("i1", "i9"):
-        assert re.findall(r"note on i\d", sl.prompt_for(labelled, item, role="scorer").system) == ["note on i0"]
+        prompt = sl.prompt_for(labelled, item, role="scorer", examples=["i0", "i1"])
+        assert re.findall(r"note on i\d", prompt.system) == ["note on i0"]
 
 
 def test_item_text_stays_text_and_cannot_close_its_tag(study):

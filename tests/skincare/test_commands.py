@@ -61,3 +61,16 @@ def test_a_product_on_which_the_runs_differ_is_not_recommended(items, scores, ma
 def test_another_kind_of_study_is_told_so(tmp_path, words):
     (tmp_path / "study.toml").write_text('format = 1\n[dimensions.queue]\nvalues = ["a", "b"]\n')
     assert 'rules = "skincare"' in run(*words, tmp_path, code=2)
+
+
+def test_every_column_of_ingredients_is_read(tmp_path):
+    base = '"Aqua, Glycerin, Carbomer, Phenoxyethanol"'
+    rows = [f"A,Adapalene 0.1%,{base}", f"B,Adapalene,{base}", f"C,N/A,{base}", "D,Zinc Oxide 9%,", f"E,,{base}"]
+    file = tmp_path / "shop.csv"
+    for headings, options in {
+        "name,active ingredients,ingredients": (),
+        "name,Active Ingredient(s),Inactive ingredients": ("--ingredients", "inactive ingredients"),
+    }.items():
+        file.write_text("\n".join([headings, *rows]))
+        found = [row["retinoid"] for row in run("screen", file, *options, "--json")]
+        assert found == ["present", "present", "absent", "unknown", "absent"]

@@ -116,12 +116,29 @@ def test_text_is_rated_directly_with_a_source_for_each_run(tmp_path):
 
 def test_a_relabel_round_is_blind_and_a_new_source_of_the_same_person(study):
     sl.import_table(study, fill(sheet(study), TRUTH), "labels")
+    sl.import_table(study, TRUTH, "run", name="mended")
     file = sheet(study, "Ann", relabel=5)
     assert file.name == "ann-2.xlsx" and set(rows_of(file)["acceptable"]) == {""}
-    (added,) = sl.import_table(study, fill(file, RUN), "labels").added
+    (added,) = sl.import_table(study, fill(file, RUN), "labels", run="first").added
     source = study.source(added.source)
     assert (added.new, source.name, source.rater, source.round) == (10, "ann-2026Q3", "ann", 2)
     assert len(study.ratings("ann")) == 48
+
+
+def test_sheets_name_their_run_and_each_import(study, command):
+    assert "The run is first." in command("sample", study.path, "-n", 2).output
+    study.save("study.toml", study.text("study.toml").replace('shown = ["name", "category"]', ""))
+    said = command("sheet", study.path, "--rater", "ann", "--rater", "bob", "--direct").output
+    assert all(words in said for words in ("ann.xlsx --as labels", "bob.xlsx --as labels", "only ids"))
+
+
+def test_the_agenda_gives_whole_ids_and_a_freeze_counts_what_is_open(tmp_path, command):
+    ids = pd.Index(["x" * 70 + item for item in ITEMS.index[:3]], name="item")
+    study = shop(tmp_path / "long", ITEMS[:3].set_axis(ids))
+    for name, value in (("ann", 1), ("bob", 2)):
+        sl.import_table(study, pd.DataFrame({"dimension": "oily", "value": value}, ids), "labels", name=name)
+    assert ids[2] in command("adjudicate", study.path).output
+    assert "unsettled: 3 cells" in command("freeze", study.path, "--why", "Done").output
 
 
 def test_the_panel_stays_the_same_as_the_golden_set_grows(study):

@@ -1,0 +1,37 @@
+"""Tables and lists as plain text."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from skinlab.study.spelling import shortened
+from skinlab.views.terminal import columns
+
+MOST_LISTED = 5
+
+
+def text_table(frame: pd.DataFrame, most: int | None = None) -> str:
+    """Aligned columns, less the empty ones. Long cells are cut, but never an item's id, which people type back."""
+    shown = frame[:most]
+    cells = shown.map(_cell).assign(**shown.filter(["item"]))
+    cells = cells.loc[:, (cells != "").any()]
+    more = f"\nand {len(frame) - len(shown):,} more; --json lists them all." * (len(shown) < len(frame))
+    return columns([[name.replace("_", " ") for name in cells], *cells.to_numpy().tolist()]) + more
+
+
+def _cell(value: Any) -> str:
+    return "" if pd.isna(value) else shortened(value) if isinstance(value, str) else f"{value:,.0f}"
+
+
+def section(title: str, lines: Iterable[str]) -> str:
+    """A heading with a count, and the first few lines under it; "" if there are none."""
+    found = list(lines)
+    shown = [shortened(line, 200) for line in found[:MOST_LISTED]]
+    shown += [f"and {len(found) - MOST_LISTED:,} more"] * (len(found) > MOST_LISTED)
+    return "\n  ".join([f"\n{title}: {len(found):,}", *shown]) if found else ""
+
+
+def lines(*texts: str) -> str:
+    """The texts that are not empty, each on its own line."""
+    return "\n".join(filter(None, texts))
