@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pandas as pd
 
-from skinlab.analysis.pairing import Pairs, confusion, implied_scores, paired, pass_rule
+from skinlab.analysis.pairing import Pairs, confusion, implied_scores, paired, pass_rule, same_judge
 from skinlab.errors import SkinlabError
 from skinlab.stats import Draws, Estimate, draw
 from skinlab.stats.estimate import ONE_SIDED
@@ -35,8 +35,13 @@ class Counts:
     costly: int  # costly mistakes that the judge made or accepted
     calls: int
     failed: int  # errors, abstentions and missing answers among the calls
+    missing: int  # those of them with no row at all: the judge was never asked
     stale: int
     open: int
+
+    def too_many_failed(self, thresholds: Thresholds) -> bool:
+        """Whether too few calls gave an answer for any permission."""
+        return not self.calls or self.failed / self.calls > thresholds.failed_calls
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class Calibration:
     """
 
     judge: str
+    sources: list[str]  # those that share its identity, and so its figures
     part: str
     held_out: bool
     reviews: bool
@@ -85,6 +91,13 @@ class Calibration:
         from skinlab.views.display import calibration_html
 
         return calibration_html(self)
+
+
+def kappa_text(kappa: Estimate) -> str:
+    """For example "kappa 0.80, 0.69 to 0.88"."""
+    if math.isnan(kappa.value):
+        return "kappa is undefined"
+    return f"kappa {kappa.value:z.2f}" + ("" if math.isnan(kappa.low) else f", {kappa.low:z.2f} to {kappa.high:z.2f}")
 
 
 def deciding_pairs(study: Study, judge: str, part: str | None = None) -> tuple[Pairs, str, bool, int]:
@@ -124,18 +137,12 @@ def calibration(study: Study, judge: str | None = None, *, part: str | None = No
         own = measure(pairs.only(name)) if len(pairs.scales) > 1 else overall
         permission = _on_dimension(own, overall.permission, scale.safety, thresholds)
         unattended = permission == "gate" or (permission == "supervised" and not scale.safety)
-        rows.append(
-            {
-                "dimension": name,
-                "safety": scale.safety,
-                **_flat(own),
-                "permission": permission,
-                "unattended": unattended,
-            }
-        )
+        granted = {"permission": permission, "unattended": unattended}
+        rows.append({"dimension": name, "safety": scale.safety} | _flat(own) | granted)
     sizes = {value for scale in pairs.scales.values() for value in scale.values}
     return Calibration(
         judge=judge,
+        sources=same_judge(study, judge),
         part=part,
         held_out=held_out,
         reviews=reviews,
@@ -178,6 +185,7 @@ def counts(pairs: Pairs) -> Counts:
         costly=int(cells["costly"].sum()),
         calls=int(states.reindex(["compared", "open", "unrated", *FAILED]).sum()),
         failed=int(states.reindex(FAILED).sum()),
+        missing=int(states.get("missing", 0)),
         stale=int(states.get("stale", 0)),
         open=int(states.get("open", 0)),
     )
@@ -186,20 +194,20 @@ def counts(pairs: Pairs) -> Counts:
 def figures(pairs: Pairs, thresholds: Thresholds, *, tried: int = 1, held_out: bool = False) -> Figures:
     """Counts, coefficients, and the permission that these cells earn by themselves."""
     tally, tail = counts(pairs), ONE_SIDED / tried
-    kappa = draw(pairs.tables())
-    applies = draw(pairs.tables("applies")) if any(scale.not_applicable for scale in pairs.scales.values()) else None
-    # A judge must know both whether a dimension applies and at what level, so the weaker of the two decides.
-    deciding = [kappa, *([applies] if applies and not math.isnan(applies.value) else [])]
-    lower, upper = (
-        float(np.min([d.lower(tail) for d in deciding])),
-        float(np.fmin.reduce([d.upper() for d in deciding])),
-    )
-    weakest = min(deciding, key=lambda draws: draws.value)
-    permission = _band(lower, thresholds) if _answers_enough(tally, thresholds) else ""
+    kappa, applies = draw(pairs.tables()), None
+    if any(scale.not_applicable for scale in pairs.scales.values()):
+        applies = draw(pairs.tables("applies"))
+    both = deciding(kappa, applies)
+    lower, upper = float(np.min([d.lower(tail) for d in both])), float(np.fmin.reduce([d.upper() for d in both]))
+    looks_like = _band(min(draws.value for draws in both), thresholds)
+    permission = "" if tally.too_many_failed(thresholds) else _band(lower, thresholds)
     if upper < thresholds.supervised:
         permission = "unreliable"
     elif permission not in GRANTS or not held_out:
         permission = "not_shown" if held_out else "not_held_out"
+    # The next decision is first whether it may run at all, then whether it may gate.
+    goal = thresholds.gate if looks_like == "gate" and lower >= thresholds.supervised else thresholds.supervised
+    times = growth(both, goal, tail) if looks_like in GRANTS else growth(both, goal, ONE_SIDED, above=False)
     return Figures(
         counts=tally,
         kappa=kappa.estimate(),
@@ -208,8 +216,8 @@ def figures(pairs: Pairs, thresholds: Thresholds, *, tried: int = 1, held_out: b
         lower=lower,
         upper=upper,
         permission=permission,
-        looks_like=_band(weakest.value, thresholds),
-        more_items=_more_items(weakest, thresholds, tail),
+        looks_like=looks_like,
+        more_items=None if math.isinf(times) else max(round(tally.items * (times - 1)), int(times > 1)),
     )
 
 
@@ -219,26 +227,23 @@ def _band(kappa: float, thresholds: Thresholds) -> str:
     return "gate" if kappa > thresholds.gate else "supervised" if kappa >= thresholds.supervised else "unreliable"
 
 
-def _answers_enough(tally: Counts, thresholds: Thresholds) -> bool:
-    return tally.calls > 0 and tally.failed / tally.calls <= thresholds.failed_calls
+def deciding(kappa: Draws, applies: Draws | None) -> list[Draws]:
+    """A judge must know both whether a dimension applies and at what level, so the weaker of the two decides."""
+    return [kappa, applies] if applies and not math.isnan(applies.value) else [kappa]
 
 
-def _more_items(kappa: Draws, thresholds: Thresholds, tail: float) -> int | None:
-    """Items to the next decision: first whether it may run at all, then whether it may gate."""
-    if not kappa.value >= thresholds.supervised:
-        needed = kappa.groups_needed(thresholds.supervised, above=False)
-    elif kappa.lower(tail) >= thresholds.supervised and kappa.value > thresholds.gate:
-        needed = kappa.groups_needed(thresholds.gate, tail)
-    else:
-        needed = kappa.groups_needed(thresholds.supervised, tail)
-    return None if needed is None else needed - kappa.groups
+def growth(kappas: list[Draws], threshold: float, tail: float, *, above: bool = True) -> float:
+    """How many times as many items would show all these kappas above a threshold, or one below it; inf if none."""
+    times = ((own.groups_needed(threshold, tail, above=above) or math.inf) / max(own.groups, 1) for own in kappas)
+    return max(times) if above else min(times)
 
 
 def _on_dimension(own: Figures, overall: str, safety: bool, thresholds: Thresholds) -> str:
     """A dimension shares the judge's permission unless its own figures speak against it, or it has none."""
     if own.permission in ("unreliable", "not_held_out"):
         return own.permission
-    if overall not in GRANTS or math.isnan(own.lower) or not _answers_enough(own.counts, thresholds):
+    in_doubt = math.isnan(own.lower) or own.looks_like == "unreliable" or own.counts.too_many_failed(thresholds)
+    if overall not in GRANTS or in_doubt:
         return "not_shown"
     return "supervised" if safety and own.lower < thresholds.supervised else overall
 

@@ -13,6 +13,7 @@ from skinlab.study.folder import Study, remembered
 from skinlab.study.rubric import Thresholds
 
 EXPERT_EPSILON = 0.2
+FEWEST_SPLITS = 3  # cells on which people differ; with fewer, a low kappa says only that one answer is rare
 _WORST_FIRST = ("rubric_problem", "judge_problem", "not_enough_data", "people_agree", "at_ceiling")
 
 
@@ -27,6 +28,8 @@ class Diagnosis:
     diagnosis: str
     leans: str  # the diagnosis on the estimates alone
     about: str  # what it rests on: the "level" given, or whether the dimension "applies" at all
+    lower: float  # the one-sided 95% bounds of the people's kappa that it rests on
+    upper: float
     items: int
     agreement: Estimate  # the share of people's pairs that give the same answer
     fleiss: Estimate  # unweighted, on all of the panel's cells
@@ -48,6 +51,11 @@ class Ceiling:
     dimensions: pd.DataFrame
 
     @property
+    def vague(self) -> list[str]:
+        """The dimensions on which the people are shown to disagree."""
+        return list(self.dimensions["dimension"][self.dimensions["diagnosis"] == "rubric_problem"])
+
+    @property
     def unsure(self) -> list[str]:
         """The dimensions on which the people disagree, or seem to: the product should sound less sure there."""
         return list(self.dimensions["dimension"][self.dimensions["leans"] == "rubric_problem"])
@@ -66,7 +74,9 @@ def ceiling(study: Study, judge: str | None = None) -> Ceiling:
     overall, rows = diagnose(whole, thresholds), []
     for name in study.dimensions:
         own = diagnose(whole.only(name), thresholds) if len(study.dimensions) > 1 else overall
-        row = {"dimension": name} | {field: getattr(own, field) for field in ("diagnosis", "leans", "about", "items")}
+        row = {"dimension": name} | {
+            field: getattr(own, field) for field in ("diagnosis", "leans", "about", "lower", "upper", "items")
+        }
         for field in ("agreement", "fleiss", "people", "judge", "gap", "applies"):
             row |= (getattr(own, field) or Estimate.undefined(0, "")).columns(field)
         rows.append(row | {"n": own.people.n, "note": own.people.note if math.isnan(own.people.low) else ""})
@@ -85,6 +95,8 @@ def diagnose(whole: Panel, thresholds: Thresholds) -> Diagnosis:
         diagnosis=worse.diagnosis if len(whole.cells) else "no_panel",
         leans=worse.leans if len(whole.cells) else "no_panel",
         about=about,
+        lower=worse.people.lower(),
+        upper=worse.people.upper(),
         items=level.items,
         agreement=draw(plain, "exact").estimate(),
         fleiss=draw(plain).estimate(),
@@ -125,9 +137,11 @@ def _facet(whole: Panel, how: str, thresholds: Thresholds) -> _Facet:
             return "at_ceiling" if judged.any() else "people_agree"
         return "not_enough_data"
 
+    leans = verdict(people.value, people.value, gap.value, gap.value + thresholds.ceiling_margin)
+    splits = ((among.a >= 0) & (among.a != among.a.max(axis=1, keepdims=True, initial=0))).any(axis=1).sum()
     return _Facet(
         diagnosis=verdict(people.lower(), people.upper(), gap.lower(), gap.upper()),
-        leans=verdict(people.value, people.value, gap.value, gap.value + thresholds.ceiling_margin),
+        leans="not_enough_data" if leans == "rubric_problem" and splits < FEWEST_SPLITS else leans,
         items=some.cells["item"].nunique(),
         people=people,
         judge=draw(against.take((among.a >= 0).sum(axis=1) >= 2)),

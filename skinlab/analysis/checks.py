@@ -50,7 +50,7 @@ class Check:
     bound: float = math.nan  # one-sided 95%; for latency, on the share of calls over budget
     threshold: float = math.nan
     n: int = 0
-    needed: int | None = None  # about how many cases in all would show it
+    needed: int | None = None  # about how many cases in all would show it; None if they cannot be had
     shown: bool = True  # False where it passes on the observed figure only
     waived: list[str] = field(default_factory=list)
     withheld: int = 0  # cases not listed, as that would show a judge's verdict on the test part
@@ -86,8 +86,6 @@ def _rate(
     decision, needed = PASSES if by_bound else CANNOT_TELL if at_best else FAILS, figures.pop("needed")
     if decision == CANNOT_TELL and not at_worst:
         said += f" It depends on {counted(len(unsure), 'case')}: {'; '.join(unsure['problem'].unique())}."
-    elif decision == CANNOT_TELL:
-        said += f" At this rate, showing it takes about {counted(needed, 'case')}." if needed else " It is not shown."
     return Check(
         name,
         decision,

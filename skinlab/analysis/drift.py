@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from skinlab.analysis.calibration import kappa_text
+from skinlab.analysis.ceiling import ceiling
 from skinlab.analysis.golden import CELL, golden_cases, run_codes
 from skinlab.analysis.pairing import UNIT, answers, are_reviews, counted_as, located, same_judge, scales_of
 from skinlab.stats import Estimate, disagreement, draw, draw_difference, regression_chance, tables
@@ -16,6 +18,7 @@ from skinlab.study.spelling import counted, listed
 from skinlab.study.weights import sampling_weights
 
 CHANGED, NOT_SHOWN, CANNOT_COMPARE = "changed", "no_change_shown", "cannot_compare"
+WORDS = ["reason", "evidence", "cause"]
 MOST_CLASSES = 30  # a column with more distinct values does not describe a mix
 SMALLEST_SHIFT = 0.03  # in a class's share of the items
 
@@ -81,8 +84,8 @@ def drift(earlier: Study, later: Study) -> Drift:
     system = unshared if why else _system(earlier, later, items, dimensions)
     judge = unshared if why else _judge(earlier, later, dimensions)
     mix, shares = _mix(earlier, later)
-    names = (study.path.name if study.frozen else study.quarter for study in (earlier, later))
-    return Drift(next(names), next(names), len(items), left_out, why, system, raters, judge, mix, by_rater, shares)
+    then, now = (study.path.name if study.frozen else study.quarter for study in (earlier, later))
+    return Drift(then, now, len(items), left_out, why, system, raters, judge, mix, by_rater, shares)
 
 
 def _system(earlier: Study, later: Study, items: pd.Index, dimensions: list[str]) -> Answer:
@@ -144,10 +147,14 @@ def _judge(earlier: Study, later: Study, dimensions: list[str]) -> Answer:
     before, after = earlier.judge(), later.judge()
     if not (before and after):
         return Answer(CANNOT_COMPARE, "One of the quarters has no judge.")
-    old = pd.concat([earlier.ratings(name) for name in reversed(same_judge(earlier, before))])
+    old = pd.concat([earlier.ratings(name).drop(columns=WORDS) for name in reversed(same_judge(earlier, before))])
     same = earlier.sources[before].identity == later.sources[after].identity
     names = _since(earlier, later, same_judge(later, after)) if same else same_judge(later, after)
-    pairs = _again(old, pd.concat([old[:0], *map(later.ratings, reversed(names))]), dimensions)
+    new = (
+        rows.drop(columns=WORDS)[rows["item"].isin(old["item"].unique())]
+        for rows in map(later.ratings, reversed(names))
+    )
+    pairs = _again(old, pd.concat([old[:0], *new]), dimensions)
     found = Answer(CANNOT_COMPARE, f"{after} has not judged the earlier quarter's cases again.")
     if len(pairs):
         found = _steadiness(later, after, pairs, TWO_SIDED)
@@ -200,11 +207,17 @@ def _steadiness(study: Study, name: str, pairs: pd.DataFrame, tail: float) -> An
         ups, downs = int((net > 0).sum()), int((net < 0).sum())
         if regression_chance(max(ups, downs), min(ups, downs), 1) < level:
             leans.append(up if ups > downs else down)
-    kappa = draw(counted_as("level", cells, scales, then, now))
-    if kappa.upper() < study.settings.thresholds.ceiling:
-        leans.append(f"agrees poorly with the earlier answers (kappa {kappa.value:z.2f})")
+    kappa, needed = draw(counted_as("level", cells, scales, then, now)), study.settings.thresholds.ceiling
+    if kappa.upper() < needed:
+        # Where the guide is known to be vague, differing from oneself shows no change.
+        clear = cells[~cells["dimension"].isin(ceiling(study, "").vague)]
+        own = draw(counted_as("level", clear, scales, clear["then"].to_numpy(), clear["now"].to_numpy()))
+        if own.upper() < needed:
+            leans.append(f"agrees poorly with the earlier answers ({kappa_text(own.estimate())})")
     summary = f"{name} gave the same answer on {(then == now).sum():,} of {counted(len(cells), 'repeated cell')}"
-    summary += f"; now {listed(leans)}." if leans else "."
+    if len(scales) > 1 and len(differing := cells["dimension"][then != now].value_counts()):
+        summary += f", and differed most on {differing.index[0]} ({differing.iloc[0]:,})"
+    summary += f"; now {'; '.join(leans)}." if leans else "."
     return Answer(CHANGED if leans else NOT_SHOWN, summary, kappa.estimate())
 
 

@@ -1,10 +1,12 @@
 """What a study's ratings cost, in money and in experts' time."""
 
+import numpy as np
 import pandas as pd
 
 from skinlab.study.folder import Study
+from skinlab.study.weights import population
 
-SPENDING = ["source", "kind", "quarter", "items", "hours", "calls", "tokens", "cost", "unpriced", "slow_ms"]
+SPENDING = ["source", "kind", "items", "hours", "calls", "tokens", "cost", "unpriced", "slow_ms"]
 
 
 def hours(study: Study, items: float) -> float:
@@ -12,23 +14,43 @@ def hours(study: Study, items: float) -> float:
     return items * study.settings.minutes_per_item / 60
 
 
-def spending(study: Study) -> pd.DataFrame:
-    """For each source: people's estimated hours, or a model's calls, tokens, cost and 95th-percentile latency.
+def most_labels(study: Study) -> float:
+    """How many items could ever be labelled: the catalogue that was sampled. NaN with no sample, as it is unknown."""
+    return float(np.maximum(population(study), len(study.items)))
 
-    `cost` sums the calls that have a price, and `unpriced` counts the items that have none.
+
+def spending(study: Study, earlier: Study | None = None) -> pd.DataFrame:
+    """What each source cost this quarter: people's estimated hours, or calls, tokens, cost and 95th-percentile latency.
+
+    An older source counts for what it gained since the `earlier` frozen quarter. `cost` sums the calls that have a
+    price, and `unpriced` counts the items that have none.
     """
     rows = []
     for name in study.names("human", "system", "judge"):
-        source, calls = study.sources[name], study.calls(name)
-        items = len(study.outputs(name)) or study.ratings(name)["item"].nunique()
-        row = {"source": name, "kind": source.kind, "quarter": source.quarter, "items": items}
+        source = study.sources[name]
+        work, own = _work(study, name), source.quarter == study.quarter
+        if not own:
+            if not earlier or name not in earlier.sources:
+                continue
+            if (work := work.merge(_work(earlier, name).drop_duplicates(), how="left_anti")).empty:
+                continue
+        row = {"source": name, "kind": source.kind, "items": work["item"].nunique()}
         if source.kind == "human":
-            rows.append(row | {"hours": hours(study, items)})
+            rows.append(row | {"hours": hours(study, len(work) / len(study.dimensions))})
             continue
-        tokens = (calls["input_tokens"] + calls["output_tokens"]).sum(min_count=1)
+        if own:
+            row["items"] = max(len(study.outputs(name)) or study.ratings(name)["item"].nunique(), len(work))
+        tokens = (work["input_tokens"] + work["output_tokens"]).sum(min_count=1)
         rows.append(
             row
-            | {"calls": len(calls), "tokens": tokens, "slow_ms": calls["latency_ms"].quantile(0.95)}
-            | {"cost": calls["cost"].sum(min_count=1), "unpriced": max(items, len(calls)) - calls["cost"].count()}
+            | {"calls": len(work), "tokens": tokens, "slow_ms": work["latency_ms"].quantile(0.95)}
+            | {"cost": work["cost"].sum(min_count=1), "unpriced": row["items"] - work["cost"].count()}
         )
-    return pd.DataFrame(rows, columns=SPENDING).astype(dict.fromkeys(SPENDING[3:], float))
+    return pd.DataFrame(rows, columns=SPENDING).astype(dict.fromkeys(SPENDING[2:], float))
+
+
+def _work(study: Study, name: str) -> pd.DataFrame:
+    """A row for each of a person's labels, or of a model's calls."""
+    if study.sources[name].kind == "human":
+        return study.ratings(name)[["item", "dimension", "reviewed", "seen", "version"]]
+    return study.calls(name).reset_index()

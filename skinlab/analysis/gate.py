@@ -9,9 +9,10 @@ import pandas as pd
 from msgspec import Meta
 
 from skinlab.analysis import checks
-from skinlab.analysis.calibration import calibration
+from skinlab.analysis.calibration import calibration, kappa_text
 from skinlab.analysis.checks import CANNOT_TELL, CASE, FAILS, NOT_SET, PASSES, UNKNOWN, Check, named
-from skinlab.analysis.golden import CELL, GOLDEN, ever_rated, golden_cases, required_run
+from skinlab.analysis.effort import most_labels
+from skinlab.analysis.golden import CELL, GOLDEN, can_be_costly, ever_rated, golden_cases, required_run, usual_baseline
 from skinlab.analysis.panel import panel
 from skinlab.analysis.reconciliation import blocking, check_anchors, repeats
 from skinlab.analysis.waivers import Waiver, covered, waivers
@@ -19,6 +20,7 @@ from skinlab.errors import SkinlabError
 from skinlab.stats import draw
 from skinlab.study.folder import Study
 from skinlab.study.guard import sealed_items
+from skinlab.study.guide import require_answered
 from skinlab.study.rubric import PASS, Section, Share, checked
 from skinlab.study.spelling import counted, listed
 from skinlab.study.weights import sampling_weights
@@ -67,6 +69,11 @@ class Gate:
         return {check.name: check for check in self.checks}[name]
 
     @property
+    def used(self) -> list[Check]:
+        """The checks that the study sets."""
+        return [check for check in self.checks if check.decision != NOT_SET]
+
+    @property
     def summary(self) -> str:
         """The decision, as a sentence."""
         if self:
@@ -103,15 +110,10 @@ def limits(study: Study) -> Limits:
     given = checked(study.settings.gate, Limits, "study.toml, [gate]")
     if not study.settings.gate:
         return given
-    risky = any(d.costly or (d.safety and name in study.settings.pass_rule) for name, d in study.dimensions.items())
+    risky = can_be_costly(study, text=True) or can_be_costly(study, text=False)
     usual = {"anchors": bool(study.names("anchor")), "lint": bool(study.settings.rules), "costly": risky}
     chosen = usual | study.settings.gate
     return checked(chosen | {"costly": COSTLY_BUDGET} if chosen["costly"] is True else chosen, Limits, "[gate]")
-
-
-def peoples_agreement(study: Study) -> float:
-    """The share of people's pairs that give the same answer, before adjudication; NaN with no panel."""
-    return draw(panel(study).tables("plain"), "exact").value
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,17 @@ class Trial:
         aside = covered(cases, self.waivers, "golden_set") & (cases.get("outcome", "") == "unknown")
         return cases[~covered(cases, self.waivers, check) & ~aside]
 
+    @property
+    def unanswered(self) -> pd.Series:
+        """The cases on which the baseline has no current answer."""
+        return self.before[0]["why"].isin(["missing", "stale"])
+
+    @property
+    def newer(self) -> pd.Series:
+        """Those of them that came or changed after an earlier quarter's baseline, if it still has most of the cases."""
+        then, now = (self.study.sources[run].quarter for run in (self.baselines[0], self.candidate))
+        return self.unanswered & (then < now and self.unanswered.mean() < 0.5)
+
     def regressions(self, cases: pd.DataFrame, *, anchored: bool = False) -> Check:
         """Hold some of the cases against the baseline's runs."""
         return checks.regressions(cases, [run.loc[cases.index] for run in self.before], anchored=anchored)
@@ -145,6 +158,7 @@ def gate(
     settings: Limits | None = None,
 ) -> Gate:
     """Run every check in `settings`, by default the study's. `findings` are those of its rules on the candidate."""
+    require_answered(study)
     candidate, judge = required_run(study, candidate), "" if judge == "" else study.judge(judge)
     baselines, on = _baselines(study, candidate, baseline), settings or limits(study)
     now, *before = (golden_cases(study, run, judge) for run in (candidate, *baselines))
@@ -164,7 +178,8 @@ def gate(
         for name, (is_set, run) in planned.items()
     ]
     found = {check.decision for check in results}
-    flips = checks.flaky(now, before) & ~now["item"].isin(_sealed_by_judge(study, before))
+    judged = [item for run in before for item in run["item"][run["by_judge"]]]
+    flips = checks.flaky(now, before) & ~now["item"].isin(sealed_items(study).intersection(judged))
     return Gate(
         decision=next((decision for decision in (FAILS, CANNOT_TELL, PASSES) if decision in found), CANNOT_TELL),
         study=study.name,
@@ -186,7 +201,7 @@ def gate(
 def _baselines(study: Study, candidate: str, baseline: str | Sequence[str] | None) -> list[str]:
     """The runs named, by default the study's baseline, and then their repeats."""
     names = [baseline] if isinstance(baseline, str) else list(baseline or ())
-    names = [study.run(name) for name in names or [study.settings.current.baseline] if name]
+    names = [study.run(name) for name in names or [usual_baseline(study, candidate)] if name]
     names = list(dict.fromkeys([*names, *(run for name in names for run in repeats(study, name) if run != candidate)]))
     text = not study.outputs(candidate).empty
     if odd := [name for name in names if study.outputs(name).empty == text]:
@@ -206,6 +221,7 @@ def _anchors(trial: Trial) -> Check:
     cases = pd.concat([moved.cases, named(unsure, unsure["state"])[: 0 if decision == FAILS else None]])
     excused = moved.decision != FAILS and off.any()
     said = anchors.summary + " The baseline's own runs differ enough to explain those that moved." * bool(excused)
+    said += " To do without, set anchors = false under [gate]." * anchors.cells.empty
     return Check("anchors", decision, said, cases, value=moved.value, threshold=0, n=len(cells))
 
 
@@ -219,10 +235,11 @@ def _lint(trial: Trial, findings: pd.DataFrame | None) -> Check:
 
 
 def _overall_rate(trial: Trial, target: float | str) -> Check:
-    """Anchors are picked by hand, so they count only on items that people rated too."""
-    cases, people = trial.unwaived("overall_rate", trial.now[trial.now["sampled"]]), peoples_agreement(trial.study)
+    """Anchors and other items picked by hand stand for no catalogue, so only the labelled sample counts."""
+    cases = trial.unwaived("overall_rate", trial.now[trial.now["sampled"]])
+    people = draw(panel(trial.study).tables("plain"), "exact").value
     if cases.empty:
-        return Check("overall_rate", CANNOT_TELL, "People have labelled no case, and anchors are no sample.")
+        return Check("overall_rate", CANNOT_TELL, "People have labelled no case of a sample.")
     source = f", above the {people:.1%} on which the people agree" * (not isinstance(target, str) and target > people)
     if isinstance(target, str):
         target, source = people, ", the people's own agreement"
@@ -240,10 +257,15 @@ def _costly_errors(trial: Trial, budget: float) -> Check:
 
 def _regressions(trial: Trial) -> Check:
     if not trial.baselines:
-        return Check("regressions", CANNOT_TELL, "There is no baseline. Name one with --baseline.")
+        how = f'Name one under [current] in study.toml; a first run is its own: baseline = "{trial.candidate}"'
+        return Check("regressions", CANNOT_TELL, f"There is no baseline. {how}.")
     if trial.now.empty:
         return Check("regressions", CANNOT_TELL, "There is no case to compare.")
-    return trial.regressions(trial.unwaived("regressions", trial.now))
+    # What the baseline never saw cannot have got worse, but a new costly error fails wherever it is.
+    newer = trial.newer & ~trial.now["costly"] & ~trial.now["may_cost"]
+    check = trial.regressions(trial.unwaived("regressions", trial.now[~newer]))
+    aside = f" Not compared: {counted(newer.sum(), 'case')} that the baseline never saw." * bool(newer.any())
+    return replace(check, summary=check.summary + aside)
 
 
 def _calls(trial: Trial, name: str, check: Callable[[pd.DataFrame, float], Check], budget: float) -> Check:
@@ -261,7 +283,7 @@ def _golden_set(trial: Trial, with_baseline: bool) -> Check:
     blank = study.outputs(trial.candidate).loc[lambda texts: texts == ""].index.to_frame(name="item")
     faults += [named(rows[rows["status"] == "error"], UNKNOWN["error"]), named(blank.assign(dimension=PASS), "no text")]
     if with_baseline and trial.before:
-        lacks = trial.before[0]["why"].isin(["missing", "stale"])
+        lacks = trial.unanswered & ~trial.newer
         faults.append(named(now[lacks].assign(by_judge=False), "no current answer from the baseline"))
     if study.quarters:
         frozen = Study.open(study.path, quarter=study.quarters[-1])
@@ -276,8 +298,21 @@ def _golden_set(trial: Trial, with_baseline: bool) -> Check:
     return Check("golden_set", decision, said, cases, value=len(cases), threshold=0, n=len(now))
 
 
+def _with_need(trial: Trial, check: Check) -> Check:
+    """Say how many cases would show a rate that is met but not shown, if the catalogue has that many."""
+    said, labelled = "It is not shown.", trial.now["item"][trial.now["sampled"]].nunique()
+    if check.needed:
+        said = f"At this rate, showing it takes about {counted(check.needed, 'case')}."
+        if check.name in ("overall_rate", "costly_errors") and labelled * check.needed / check.n > most_labels(
+            trial.study
+        ):
+            said, check = "At this rate, the whole catalogue has too few cases to show it.", replace(check, needed=None)
+    return replace(check, summary=f"{check.summary} {said}")
+
+
 def _finished(trial: Trial, check: Check, judge: str, decide_on: str) -> Check:
     """Name the items at fault and what the decision rests on, without listing a judge's verdict on a sealed item."""
+    check = check if check.shown else _with_need(trial, check)
     decision = PASSES if decide_on == "observed" and not check.shown else check.decision
     sealed = check.cases["by_judge"].astype(bool) & check.cases["item"].isin(sealed_items(trial.study))
     cases = check.cases.loc[~sealed.to_numpy(), [*CASE, "problem"]].reset_index(drop=True)
@@ -286,7 +321,7 @@ def _finished(trial: Trial, check: Check, judge: str, decide_on: str) -> Check:
     lapsed = [waiver.until for waiver in own if waiver.expired and cases["item"].isin(waiver.items).any()]
     said, kappa = check.summary, calibration(trial.study, judge).overall.kappa if check.judged else None
     if kappa:
-        said += f" {judge} settled {check.judged:,} (kappa {kappa.value:z.2f}, {kappa.low:z.2f} to {kappa.high:z.2f})."
+        said += f" {judge} settled {check.judged:,} ({kappa_text(kappa)})."
     said += f" Not listed, to keep the test part sealed: {sealed.sum():,}." * bool(sealed.any())
     said += f" Waived: {listed(waived)}." * bool(waived)
     said += f" A waiver expired on {max(lapsed)}." if lapsed else ""
@@ -301,10 +336,6 @@ def _finished(trial: Trial, check: Check, judge: str, decide_on: str) -> Check:
         withheld=int(sealed.sum()),
         kappa=kappa,
     )
-
-
-def _sealed_by_judge(study: Study, runs: list[pd.DataFrame]) -> pd.Index:
-    return sealed_items(study).intersection([item for run in runs for item in run["item"][run["by_judge"]]])
 
 
 def _queue(study: Study, now: pd.DataFrame) -> pd.DataFrame:

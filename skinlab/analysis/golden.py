@@ -9,10 +9,13 @@ from skinlab.analysis.calibration import calibration
 from skinlab.analysis.pairing import same_judge
 from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study, remembered
+from skinlab.study.freezing import FREEZE
+from skinlab.study.guard import sealed_items
 from skinlab.study.key import GOOD, Array, answer_key, costly_pairs, implied, outcomes, passes, stacked, standing
 from skinlab.study.ratings import Kind
 from skinlab.study.rubric import PASS
 from skinlab.study.spelling import listed
+from skinlab.study.weights import in_sample
 
 CELL = ["item", "dimension"]
 GOLDEN: tuple[Kind, ...] = ("human", "adjudication", "anchor")
@@ -23,6 +26,20 @@ def required_run(study: Study, run: str | None) -> str:
     if not (run := study.run(run)):
         raise SkinlabError("The study has no run. Add one with `skinlab score` or `skinlab import --as run`.")
     return run
+
+
+def can_be_costly(study: Study, *, text: bool) -> bool:
+    """Whether the rubric calls any mistake costly: a pair of values or, of a text, failing the rule on safety."""
+    return any(
+        d.safety and name in study.settings.pass_rule if text else d.costly for name, d in study.dimensions.items()
+    )
+
+
+def usual_baseline(study: Study, run: str) -> str:
+    """The baseline in study.toml, or else the last other run that an earlier quarter was frozen with; "" for none."""
+    frozen = [entry.get("run") for entry in study.events(FREEZE) if entry.get("quarter") != study.quarter]
+    earlier = (name for name in reversed(frozen) if name in study.names("system") and name != run)
+    return study.settings.current.baseline or str(next(earlier, ""))
 
 
 @remembered
@@ -55,7 +72,8 @@ def judge_answers(study: Study, judge: str, run: str) -> tuple[Array, Array]:
         rows = study.ratings(name)
         usable = ~rows["stale"] & (rows["status"] == "ok")
         usable &= rows["seen"] == study.seen(run).array.take(rows["cell"].to_numpy() // count)
-        rows = rows[usable & ((rows["reviewed_code"] < 0) | (rows["reviewed_code"] == given[rows["cell"]]))]
+        usable &= (rows["reviewed_code"] < 0) | (rows["reviewed_code"] == given[rows["cell"]])
+        rows = rows[["cell", "verdict", "code", "reviewed_code"]][usable]
         values[rows["cell"]], verdicts[rows["cell"]] = implied(rows), implied(rows) == given[rows["cell"]]
     return (passes(study, values.reshape(-1, count)) if text else np.where(given >= 0, verdicts, -1)), values
 
@@ -65,20 +83,16 @@ def golden_cases(study: Study, run: str, judge: str = "") -> pd.DataFrame:
     """The rows of `outcomes` that people ever rated or anchored, in one order for all runs.
 
     `given` is the value or text, and `why` is "changed" where the labels went stale or the item is gone. Added are
-    `group`, `reported` (picked on a complaint), `sampled` (neither that nor merely anchored), `may_cost` (it could yet
+    `group`, `reported` (picked on a complaint), `sampled` (labelled, and fit to enter a rate), `may_cost` (it could yet
     prove costly) and `by_judge`.
     """
     text, results = not study.outputs(run).empty, outcomes(study, run)
     rated = ever_rated(study, *GOLDEN, text=text)
     item, count = study.items.index.get_indexer(rated["item"]), 1 if text else len(study.dimensions)
     at = (item * count + (0 if text else pd.Index(study.dimensions).get_indexer(rated["dimension"])))[item >= 0]
-    cases = results.iloc[at].assign(
-        given=(study.outputs(run).reindex(study.items.index, fill_value="") if text else results["given"]).array.take(
-            at
-        ),
-        group=study.items["group"].array.take(at // count),
-        by_judge=False,
-    )
+    given = study.outputs(run).reindex(study.items.index, fill_value="") if text else results["given"]
+    groups = study.items["group"].array.take(at // count)
+    cases = results.iloc[at].assign(given=given.array.take(at), group=groups, by_judge=False)
     cases.loc[rated["stale"].to_numpy()[item >= 0], "why"] = "changed"
     if text:
         cases["truth"] = _shortfalls(study, run, at)
@@ -91,7 +105,7 @@ def golden_cases(study: Study, run: str, judge: str = "") -> pd.DataFrame:
     cases = pd.concat([cases, gone], ignore_index=True)
     reported = cases["item"].isin(study.split.index[study.split["stratum_size"] == 0])
     labelled = cases["item"].isin(ever_rated(study, *GOLDEN[:2], text=text)["item"].unique())
-    return cases.assign(reported=reported, sampled=labelled & ~reported)
+    return cases.assign(reported=reported, sampled=labelled & in_sample(study, cases["item"]))
 
 
 def _shortfalls(study: Study, run: str, items: Array) -> Any:
@@ -129,7 +143,10 @@ def _settle(study: Study, run: str, judge: str, cases: pd.DataFrame) -> None:
         doubt = np.zeros(len(at), dtype=bool)
     else:
         values = np.where(trusted, values.reshape(-1, count)[at], -1)
-        safety = np.array([d.safety and name in study.settings.pass_rule for name, d in study.dimensions.items()])
+        ruled = pd.Index(study.dimensions).isin(list(study.settings.pass_rule))
+        # A part of the rule can only fail a text, so on a sealed item being settled would give the verdict away.
+        values[cases["item"].isin(sealed_items(study)) & (values[:, ruled] < 0).any(axis=1)] = -1
+        safety = ruled & [dimension.safety for dimension in study.dimensions.values()]
         verdicts, costly = passes(study, values), passes(study, np.where(safety, values, -1)) == 0
         doubt = (values[:, safety] < 0).any(axis=1) & ~costly
     settled = unrated & (verdicts >= 0)

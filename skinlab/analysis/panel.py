@@ -24,6 +24,8 @@ from skinlab.stats import GAP, Tables, draw, icc, mean
 from skinlab.study.folder import Study, remembered
 from skinlab.study.key import Array, stacked
 
+LEAN = ["lean", "lean_low", "lean_high"]
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -58,6 +60,8 @@ class Panel:
 @remembered
 def panel(study: Study, judge: str = "") -> Panel:
     """The study's panel. If people both reviewed and rated directly, it takes the kind that they shared more of."""
+    if judge:
+        return replace(panel(study), judge=_judged(study, judge, panel(study).cells, panel(study).reviews))
     rows = stacked(study, "human")
     rows = rows[~rows["stale"] & (rows["status"] == "ok")].drop_duplicates(["rater", *UNIT], keep="last")
     rows = rows[rows.duplicated(UNIT, keep=False)]
@@ -67,14 +71,15 @@ def panel(study: Study, judge: str = "") -> Panel:
     at, (who, raters) = positions(rows, cells), pd.factorize(rows["rater"], sort=True)
     codes, scores = np.full((2, len(cells), len(raters)), GAP, dtype=np.int8)
     codes[at, who], scores[at, who] = answers(rows, reviews=reviews), answers(rows, reviews=False)
-    judged = _judged(study, judge, cells, reviews) if judge else np.full(len(cells), GAP)
-    return Panel(cells, scales_of(study, reviews=reviews), reviews, tuple(raters), codes, scores, judged)
+    return Panel(
+        cells, scales_of(study, reviews=reviews), reviews, tuple(raters), codes, scores, np.full(len(cells), GAP)
+    )
 
 
 def _judged(study: Study, judge: str, cells: pd.DataFrame, reviews: bool) -> Array:
     """A judge's answers in the panel's terms: a review stands for its implied score, and a score for a verdict."""
-    rows = pd.concat([study.ratings(name) for name in reversed(same_judge(study, judge))])
-    rows = rows[~rows["stale"]]
+    sources = map(study.ratings, reversed(same_judge(study, judge)))
+    rows = pd.concat(rows[~rows["stale"] & rows["cell"].isin(cells["cell"])] for rows in sources)
     alike = reviews and are_reviews(rows)
     said = np.append(answers(rows, reviews=alike), GAP)[positions(cells, rows, UNIT if alike else ["cell", "seen"])]
     if reviews and not alike:
@@ -122,21 +127,8 @@ def rater_pairs(study: Study, judge: str = "", dimension: str | None = None) -> 
             | draw(counted_as("level", shared.cells, some.scales, a, b)).estimate().columns("kappa", "")
             | {"stricter": names[first] if lean["lean_high"] < 0 else names[second] if lean["lean_low"] > 0 else ""}
         )
-    columns = [
-        "first",
-        "second",
-        "with_judge",
-        "n",
-        "exact",
-        "kappa",
-        "low",
-        "high",
-        "lean",
-        "lean_low",
-        "lean_high",
-        "stricter",
-    ]
-    return pd.DataFrame(rows, columns=columns)
+    counts, figures = ["first", "second", "with_judge", "n", "exact"], ["kappa", "low", "high"]
+    return pd.DataFrame(rows, columns=[*counts, *figures, *LEAN, "stricter"])
 
 
 @remembered
@@ -150,16 +142,9 @@ def leanings(study: Study, judge: str = "") -> pd.DataFrame:
             others = np.ma.masked_invalid(generosity[:, [other for other in range(len(some.raters)) if other != at]])
             gaps = generosity[:, at] - others.mean(axis=1).filled(np.nan)
             if n := int(np.isfinite(gaps).sum()):
-                rows.append(
-                    {
-                        "dimension": dimension,
-                        "rater": rater,
-                        "is_judge": at == len(some.raters),
-                        "n": n,
-                        **_lean(some, gaps),
-                    }
-                )
-    return pd.DataFrame(rows, columns=["dimension", "rater", "is_judge", "n", "lean", "lean_low", "lean_high"])
+                who = {"dimension": dimension, "rater": rater, "is_judge": at == len(some.raters), "n": n}
+                rows.append(who | _lean(some, gaps))
+    return pd.DataFrame(rows, columns=["dimension", "rater", "is_judge", "n", *LEAN])
 
 
 @remembered

@@ -34,15 +34,20 @@ class Anchors:
     cells: pd.DataFrame
 
     @property
+    def counts(self) -> dict[str, int]:
+        """The cells in each state."""
+        return {state: int((self.cells["state"] == state).sum()) for state in ("held", "moved", "missing", "stale")}
+
+    @property
     def summary(self) -> str:
-        """The counts, as a sentence."""
+        """The counts, as sentences."""
         if self.cells.empty:
-            return "The study has no anchors."
-        held, moved, missing, stale = (
-            (self.cells["state"] == state).sum() for state in ("held", "moved", "missing", "stale")
-        )
-        total = counted(len(self.cells), "anchor")
-        return f"{held:,} of {total} held: {moved:,} moved, {missing:,} missing, {stale:,} stale."
+            return (
+                "The study has no anchors: answers that experts have fixed, added with `skinlab import --as anchors`."
+            )
+        held, moved, missing, stale = self.counts.values()
+        total, renew = counted(len(self.cells), "anchor"), " Confirm the stale ones, and import them with --replace."
+        return f"{held:,} of {total} held: {moved:,} moved, {missing:,} missing, {stale:,} stale." + renew * bool(stale)
 
 
 @dataclass(frozen=True)
@@ -120,7 +125,9 @@ def reconcile(
     if not study.outputs(run).empty or not study.outputs(second).empty:
         raise SkinlabError("Runs of free text cannot be compared cell by cell. Use `skinlab gate` for them.")
     if second in ("", run):
-        raise SkinlabError(f'Reconciling needs an independent second run beside "{run}". Name one with --second.')
+        raise SkinlabError(
+            f'"{run}" needs an independent second run. Score again under a new name, or name one with --second.'
+        )
     a, b, dimensions = run_codes(study, run), run_codes(study, second), list(study.dimensions.values())
     on, results, anchors = np.arange(len(a)) % len(dimensions), outcomes(study, run), check_anchors(study, run)
     scored = study.items.index.isin(pd.concat([study.ratings(name)["item"] for name in (run, second)]).unique())
@@ -146,9 +153,10 @@ def reconcile(
     )
     queue = _worst_first(queue, findings)
     rows = study.ratings(run)
-    rows = rows[(rows["cell"] >= 0) & ~rows["item"].isin(queue["item"].unique())].sort_values("cell")
-    published = rows[[*CELL, "reason"]].assign(value=results["given"].array.take(rows["cell"].to_numpy()))
-    published = published[[*CELL, "value", "reason"]].reset_index(drop=True)
+    kept = np.flatnonzero((rows["cell"] >= 0) & ~rows["item"].isin(queue["item"].unique()))
+    kept = kept[np.argsort(rows["cell"].to_numpy()[kept])]
+    published = rows[[*CELL, "reason"]].iloc[kept].reset_index(drop=True)
+    published.insert(len(CELL), "value", results["given"].array.take(rows["cell"].to_numpy()[kept]))
     return Reconciliation(run, second, anchors, published, queue, _disagreement(study, a, b), int((~scored).sum()))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skinlab.analysis.calibration import calibration, deciding_pairs
+from skinlab.analysis.calibration import calibration, deciding, deciding_pairs, growth
 from skinlab.analysis.pairing import Pairs
 from skinlab.stats import draw, exact_bound, proportion
 from skinlab.stats.estimate import ONE_SIDED
@@ -40,7 +40,7 @@ def labels_needed(study: Study, judge: str | None = None) -> pd.DataFrame:
     def row(goal: str, dimension: str, threshold: float) -> dict[str, Any]:
         some = pairs.only(dimension) if dimension else pairs
         needed = _needed(some, threshold, ONE_SIDED / result.judges_tried, result.held_out)
-        if needed["state"] in ("shown", "more_needed") and tally.failed > limits.failed_calls * tally.calls:
+        if needed["state"] in ("shown", "more_needed") and tally.too_many_failed(limits):
             needed |= {"state": "failing", "more_items": math.nan}
         return {"goal": goal, "dimension": dimension, "threshold": threshold, **needed}
 
@@ -53,17 +53,16 @@ def labels_needed(study: Study, judge: str | None = None) -> pd.DataFrame:
 
 
 def _needed(pairs: Pairs, threshold: float, tail: float, held_out: bool) -> dict[str, Any]:
-    level, applies = draw(pairs.tables()), draw(pairs.tables("applies"))
-    deciding, items = [level, *[applies] * (not math.isnan(applies.value))], pairs.compared["item"].nunique()
-    kappa, lower = min(draws.value for draws in deciding), min(draws.lower(tail) for draws in deciding)
-    growth = max((draws.groups_needed(threshold, tail) or math.inf) / max(draws.groups, 1) for draws in deciding)
+    both, items = deciding(draw(pairs.tables()), draw(pairs.tables("applies"))), pairs.compared["item"].nunique()
+    kappa, lower = min(draws.value for draws in both), min(draws.lower(tail) for draws in both)
+    times = growth(both, threshold, tail)
     more = math.nan
     if math.isnan(lower):
         state = "undefined"
     elif held_out and lower > threshold:
         state, more = "shown", 0
-    elif math.isinf(growth):
+    elif math.isinf(times):
         state = "below" if kappa < threshold else "too_near"
     else:
-        state, more = "more_needed", max(round(items * (growth - held_out)), 1)
+        state, more = "more_needed", max(round(items * (times - held_out)), 1)
     return {"kappa": kappa, "lower": lower, "items": items, "state": state, "more_items": more}

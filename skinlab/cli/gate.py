@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from skinlab.cli.printing import show
 from skinlab.cli.shared import (
     CANNOT_TELL,
     FAILS,
@@ -13,7 +14,6 @@ from skinlab.cli.shared import (
     main,
     opened,
     optional_study,
-    print_json,
     run_option,
     study_argument,
 )
@@ -24,7 +24,7 @@ baseline_option = click.option(
     "--baseline",
     metavar="SOURCE",
     multiple=True,
-    help="The run to beat; repeat it for repeat runs. Default: the study's.",
+    help="The run to beat; repeat it for repeat runs. Default: the study's, or last quarter's run.",
 )
 judge_option = click.option("--judge", metavar="SOURCE", help='Default: the current judge. Give "" for none.')
 quarter_option = click.option("--quarter", metavar="Q", help="A frozen quarter. Default: the study as it stands.")
@@ -52,11 +52,13 @@ def gate(
     from skinlab.views.gate import gate_junit, gate_markdown, gate_text
     from skinlab.workflow.gate import gate
 
+    if not study and not Path("study.toml").is_file():
+        raise click.UsageError("This folder is no study. Name the one to gate: skinlab gate STUDY")
     result = gate(answered(study, quarter=quarter), **runs)
     for file, view in ((junit, gate_junit), (markdown, gate_markdown)):
         if file:
             _write(file, view(result).encode())
-    print_json(result) if as_json else click.echo(gate_text(result))
+    show(result if as_json else gate_text(result))
     click.get_current_context().exit({"pass": 0, "fail": FAILS, "cannot_tell": CANNOT_TELL}[result.decision])
 
 
@@ -77,9 +79,7 @@ def waive_check(study: str, until: datetime | None, **options: Any) -> None:
     from skinlab.workflow.gate import waive_check
 
     waiver = waive_check(opened(study), until=until.date() if until else None, **options)
-    click.echo(
-        f"Waived {waiver.check} on {listed(waiver.items)} until {waiver.until}, while their answers stay the same."
-    )
+    show(f"Waived {waiver.check} on {listed(waiver.items)} until {waiver.until}, while their answers stay the same.")
     click.echo("Next: commit log.jsonl, and run the gate again.")
 
 
@@ -100,10 +100,10 @@ def reconcile(
     from skinlab.workflow.gate import reconcile
 
     result = reconcile(opened(study, quarter), run, second)
-    for table, file in files.items():
-        if file:
-            _write(file, to_csv(getattr(result, table)))
-    print_json(result) if as_json else click.echo(reconciliation_text(result))
+    saved = {table: file for table, file in files.items() if file}
+    for table, file in saved.items():
+        _write(file, to_csv(getattr(result, table)))
+    show(result if as_json else reconciliation_text(result, list(saved.values())))
 
 
 @main.command()
@@ -119,7 +119,7 @@ def rate(study: str | None, run: str | None, judge: str | None, quarter: str | N
     loaded = opened(study, quarter)
     result = catalogue_rate(loaded, run, judge)
     head = f"{result.run}{' (simulated)' * loaded.settings.simulated}"
-    print_json(result) if as_json else click.echo(f"{head}: {result.summary}")
+    show(result if as_json else f"{head}: {result.summary}")
 
 
 @main.command()
@@ -133,4 +133,4 @@ def drift(study: str | None, earlier: str | None, later: str | None, as_json: bo
 
     loaded = opened(study)
     result = drift_between(loaded, earlier, later)
-    print_json(result) if as_json else click.echo("Simulated data. " * loaded.settings.simulated + result.summary)
+    show(result if as_json else "Simulated data. " * loaded.settings.simulated + result.summary)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from skinlab.cli.printing import show
 from skinlab.cli.shared import main, opened, optional_study
 from skinlab.errors import SkinlabError
 
@@ -44,4 +45,4 @@ def report(
             raise SkinlabError("The study has no frozen quarter. Freeze one with `skinlab freeze`.")
     for name, folder in quarters.items():
         rendered = render_report(opened(study, name), folder, template=template, parameters=dict(parameters))
-        click.echo(f"{rendered.decision}.\nOpen {rendered.html}. The notebook and the figures are beside it.")
+        show(f"{rendered.decision}.\nOpen {rendered.html}. The notebook and the figures are beside it.")

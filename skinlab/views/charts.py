@@ -243,7 +243,9 @@ def _matrix(cells: pd.DataFrame, reference: str, judge: str, size: int, selectio
     )
     if selection is not None:
         outline = alt.condition(selection, alt.value(INK), alt.value("white"), empty=False)
-        tiles = tiles.mark_rect(strokeWidth=2, cursor="pointer").encode(stroke=outline).add_params(selection)
+        on_top = alt.condition(selection, alt.value(1), alt.value(0), empty=False)
+        tiles = tiles.mark_rect(strokeWidth=2, cursor="pointer").encode(stroke=outline, order=on_top)
+        tiles = tiles.add_params(selection)
     numbers = base.mark_text(fontSize=12 if size > 36 else 10).encode(text="text:N")
     return alt.layer(tiles, numbers).properties(width={"step": size}, height={"step": min(size, 44) * 0.8})
 

@@ -36,19 +36,28 @@ def count_columns(rows: pd.DataFrame) -> dict[str, object]:
     }
 
 
+def lost_columns(rows: pd.DataFrame) -> dict[str, object]:
+    """The cells that are in no figure, from rows with the fields of `Counts`. A column of zeros is left out."""
+    lost = {"Failed": rows["failed"] - rows["missing"], "Not judged": rows["missing"]}
+    return {name: own for name, own in (lost | {"Open": rows["open"], "Stale": rows["stale"]}).items() if own.any()}
+
+
+def _decimals(values: pd.Series) -> list[str]:
+    return [f"{value:z.2f}" if pd.notna(value) else "–" for value in values]
+
+
 def calibration_table(result: "Calibration") -> Markup:
     """A judge's counts, coefficients and permission on each dimension."""
     rows = result.dimensions
     labels = [PERMISSIONS[row.permission] if row.n else NOT_MEASURED for row in rows.itertuples()]
-    lost = {"failed": rows["failed"], "open": rows["open"], "stale": rows["stale"]}
     return table(
         {
             "Dimension": rows["dimension"] + rows["safety"].map({True: " (safety)", False: ""}),
             **count_columns(rows),
             "Kappa": intervals(rows, "kappa", ""),
             "Kappa on “applies”": intervals(rows, "applies") if result.overall.applies else [""] * len(rows),
-            "MCC": [f"{mcc:z.2f}" if pd.notna(mcc) else "–" for mcc in rows["mcc"]],
-            **{name.capitalize(): column for name, column in lost.items() if column.any()},
+            "MCC": _decimals(rows["mcc"]),
+            **lost_columns(rows),
             "Permission": map(badge, labels),
         }
     )
@@ -66,10 +75,9 @@ def ceiling_table(result: "Ceiling", icc: pd.DataFrame | None = None) -> Markup:
     if rows["judge"].notna().any():
         columns["Judge's kappa"] = intervals(rows, "judge")
     if not rows["fleiss"].equals(rows["people"]):
-        columns["Fleiss"] = [f"{fleiss:z.2f}" if pd.notna(fleiss) else "–" for fleiss in rows["fleiss"]]
+        columns["Fleiss"] = _decimals(rows["fleiss"])
     if icc is not None and len(icc):
-        values = icc.set_index("dimension")["icc"].reindex(rows["dimension"])
-        columns["ICC"] = [f"{value:z.2f}" if pd.notna(value) else "–" for value in values]
+        columns["ICC"] = _decimals(icc.set_index("dimension")["icc"].reindex(rows["dimension"]))
     return table(columns | {"Diagnosis": [badge(DIAGNOSES[key]) for key in rows["diagnosis"]]})
 
 

@@ -1,6 +1,8 @@
 """A gate's result for a terminal, a CI server, a pull request and a contract; and a reconciliation's."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from skinlab.analysis.checks import CANNOT_TELL, FAILS, NOT_SET, PASSES, Check
@@ -16,7 +18,7 @@ MARKS = {PASSES: "✅", FAILS: "❌", CANNOT_TELL: "❓", NOT_SET: "➖"}
 NEXT = {
     PASSES: "",
     FAILS: "Next: mend the cases, or log an exception with `skinlab waive-check`.",
-    CANNOT_TELL: "Next: supply what is missing, or have people rate more cases.",
+    CANNOT_TELL: "Next: see to what each unsettled check says, or have people rate more cases.",
 }
 
 
@@ -31,12 +33,17 @@ def compared(result: Gate) -> str:
     return f"{result.study}{' (simulated)' * result.simulated}: {result.candidate}{against}"
 
 
+def waiting(result: Gate) -> str:
+    """The size of the people's queue; "" if it is empty."""
+    cases, urgent = counted(len(result.queue), "case"), result.queue["safety"].sum()
+    return f"Waiting for a person: {cases}, {urgent:,} of them on safety or possibly costly." * bool(len(result.queue))
+
+
 def remarks(result: Gate) -> list[str]:
     """What the checks do not say: flaky cases, the people's queue, and the waivers in force."""
     said = [f"Flaky in the baseline: {listed(result.flaky)}."] * bool(result.flaky)
-    if len(queue := result.queue):
-        waiting = f"{counted(len(queue), 'case')}, {queue['safety'].sum():,} of them on safety"
-        said.append(f"Waiting for a person: {waiting} ({listed(queue['item'].unique(), 5)}).")
+    if len(result.queue):
+        said.append(f"{waiting(result)} First: {listed(result.queue['item'].unique(), 5)}.")
     for waiver in (waiver for waiver in result.waivers if not waiver.expired):
         said.append(f"{waiver.who} waived {waiver.check} on {listed(waiver.items)} until {waiver.until}: {waiver.why}")
     return [*said, *result.notes]
@@ -84,7 +91,7 @@ def gate_junit(result: Gate) -> str:
         message = {"message": _printable(check.summary or "Not set.")} if check.decision in tags else {}
         body = SubElement(case, tags.get(check.decision, "system-out"), message)
         body.text = "\n".join(map(_printable, [check.summary, *case_lines(check)]))
-    if all(check.decision == NOT_SET for check in result.checks):
+    if not result.used:
         case = SubElement(suite, "testcase", classname="skinlab.gate", name="any_check_set")
         SubElement(case, "error", message=_printable(result.summary))
     for name, tag in {"tests": ".", "failures": "failure", "errors": "error", "skipped": "skipped"}.items():
@@ -126,7 +133,7 @@ def acceptance(result: Gate, noun: str = "case") -> str:
         "latency": "answers 95% of cases within {threshold:,g} ms (measured: {value:,.0f} ms)",
         "cost": "costs at most ${threshold:g} a case on average (measured: ${value:.4f})",
     }
-    used = [check for check in result.checks if check.name in terms and check.decision != NOT_SET]
+    used = [check for check in result.used if check.name in terms]
     if not used or any(check.decision == CANNOT_TELL and not check.n for check in used):
         return "There is no acceptance sentence until every check that is set has been measured."
     clauses = [re.sub(r" \(measured: \$?nan.*\)", " (not measured)", terms[c.name].format(**vars(c))) for c in used]
@@ -140,7 +147,7 @@ def acceptance(result: Gate, noun: str = "case") -> str:
     )
 
 
-def reconciliation_text(result: Reconciliation) -> str:
+def reconciliation_text(result: Reconciliation, saved: Sequence[Path] = ()) -> str:
     """The anchors first, then the counts, the disagreement on each dimension, and the head of the queue."""
     off = result.anchors.cells[result.anchors.cells["state"] != "held"].sort_values("state", key=lambda s: s != "moved")
     anchors = [
@@ -161,6 +168,8 @@ def reconciliation_text(result: Reconciliation) -> str:
         result.summary,
         columns([["dimension", "disagree", "all cells", "where it applies"], *rates]),
         *[f"Worst first:\n{columns([list(result.queue), *queue])}"] * bool(queue),
-        "Next: --published FILE and --queue FILE save the two tables.",
+        f"Wrote {' and '.join(map(str, saved))}."
+        if saved
+        else "Next: --published FILE and --queue FILE save the two tables.",
     ]
     return "\n\n".join(blocks)

@@ -92,7 +92,7 @@ def _executed(template: Path, parameters: dict[str, Any]) -> Any:
             parameters,
             kernel_name="python3",
             language="python",
-            progress_bar=False,
+            progress_bar={"desc": "Report", "leave": False, "disable": None},
             kernel_manager_class=ThisPython,
             shutdown_kernel="immediate",
             # Python imports from the kernel's folder, which therefore must not be a study's.

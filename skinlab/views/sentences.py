@@ -9,8 +9,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from skinlab.analysis.calibration import GRANTS, Calibration, Figures
+from skinlab.analysis.calibration import kappa_text as kappa_text
 from skinlab.analysis.ceiling import Ceiling, SecondOpinion
-from skinlab.stats import Estimate
 from skinlab.study.rubric import Settings
 from skinlab.study.spelling import counted, shortened
 
@@ -75,11 +75,9 @@ def the_judge(name: str) -> str:
     return "The judge" + f" ({shortened(name)})" * (name.lower() != "judge")
 
 
-def kappa_text(kappa: Estimate) -> str:
-    """For example "kappa 0.80, 0.69 to 0.88"."""
-    if math.isnan(kappa.value):
-        return "kappa is undefined"
-    return f"kappa {kappa.value:z.2f}" + ("" if math.isnan(kappa.low) else f", {kappa.low:z.2f} to {kappa.high:z.2f}")
+def _bound(value: float, threshold: float) -> str:
+    """A one-sided bound, with a third decimal if two would not tell it from its threshold."""
+    return f"{value:z.{3 if round(value, 2) == round(threshold, 2) else 2}f}"
 
 
 def unit(settings: Settings) -> str:
@@ -116,7 +114,8 @@ def left_out(figures: Figures) -> str:
     """The cells that are in no figure, and why; "" if there are none."""
     tally = figures.counts
     parts = {
-        f"{tally.failed:,} where the judge failed, abstained or gave nothing": tally.failed,
+        f"{tally.failed - tally.missing:,} where the judge failed or abstained": tally.failed - tally.missing,
+        f"{tally.missing:,} that it has not judged": tally.missing,
         f"{tally.open:,} where the people are split": tally.open,
         f"{tally.stale:,} stale, where the two sides did not rate the same thing": tally.stale,
     }
@@ -146,16 +145,21 @@ def permission(result: Calibration, settings: Settings) -> str:
     overall, limits, tally = result.overall, settings.thresholds, result.overall.counts
     if not tally.n:
         return ""
+    weakest = "the weaker of its two kappas" if overall.applies else "its kappa"
     if result.permission in GRANTS:
-        needed = f"{limits.gate:.2f} needed to gate"
-        needed = needed if result.permission == "gate" else f"{limits.supervised:.2f} needed to work under supervision"
-        return f"On {counted(tally.items, f'held-out {settings.noun}')}, that clears the {needed}."
+        needed, to = (
+            (limits.gate, "gate") if result.permission == "gate" else (limits.supervised, "work under supervision")
+        )
+        return (
+            f"On {counted(tally.items, f'held-out {settings.noun}')}, {weakest} is at least "
+            f"{_bound(overall.lower, needed)} (one-sided), which clears the {needed:.2f} needed to {to}."
+        )
     if result.permission == "unreliable":
-        weakest = "the weaker of its two kappas" if overall.applies else "its kappa"
-        return f"Even allowing for chance in the sample, {weakest} is below the {limits.supervised:.2f} that is needed."
+        most = _bound(overall.upper, limits.supervised)
+        return f"Allowing for chance, {weakest} is at most {most} (one-sided), and {limits.supervised:.2f} is needed."
     if result.permission == "not_held_out":
         return held_out(result, settings)
-    if tally.failed > limits.failed_calls * tally.calls:
+    if tally.too_many_failed(limits):
         most = percent(limits.failed_calls)
         return f"It gave no usable answer on {tally.failed:,} of {tally.calls:,}, and at most {most} may fail."
     if math.isnan(overall.lower):
@@ -199,7 +203,6 @@ def where_not(result: Calibration) -> str:
         "It is unreliable on {}.": weak,
         "A person must review its safety verdicts on {}.": watched & rows["permission"].isin(GRANTS),
         "It is not yet shown on {}.": watched & (rows["permission"] == "not_shown"),
-        "Watch it on {}, where it looks weak.": rows["unattended"] & (rows["looks_like"] == "unreliable"),
     }
     return said(*(text.format(named(rows["dimension"][on], len(rows))) for text, on in kinds.items() if on.any()))
 
@@ -233,16 +236,17 @@ def diagnosis(result: Ceiling, settings: Settings) -> str:
     poor = " Until the guide is mended, figures about a judge mean little." * (
         round(overall.people.value, 2) <= POOR_AGREEMENT
     )
+    usable = f"and a usable rubric needs {needed:.2f}"
     unsure = "the people agree well enough" if math.isnan(overall.judge.value) else "the rubric or the judge needs work"
     if overall.about == "applies" and overall.diagnosis.endswith("problem"):
         who = "people differ too often" if overall.diagnosis == "rubric_problem" else "judge does worse than the people"
         return f"The {who} on whether a dimension applies at all."
     return {
         "no_panel": "",
-        "rubric_problem": f"That kappa is below the {needed:.2f} that a usable rubric needs.{poor}",
+        "rubric_problem": f"That kappa is at most {_bound(overall.upper, needed)} (one-sided), {usable}.{poor}",
         "judge_problem": f"The judge agrees less {own} than {theirs}.",
         "at_ceiling": f"The judge agrees about as well {own} as {theirs}, or better.",
-        "people_agree": f"That kappa clears the {needed:.2f} that a usable rubric needs.",
+        "people_agree": f"That kappa is at least {_bound(overall.lower, needed)} (one-sided), {usable}.",
         "not_enough_data": f"These data cannot tell whether {unsure}.{leans.get(overall.leans, '')}",
     }[overall.diagnosis]
 
@@ -254,7 +258,7 @@ def where_people_differ(result: Ceiling) -> str:
         return ""
     shown = rows["diagnosis"] == "rubric_problem"
     kinds = {
-        "The people agree too little on {}.": shown,
+        f"The people agree too little on {{}} (kappa at most {rows['upper'][shown].max():z.2f}, one-sided).": shown,
         f"Their agreement {'also ' * bool(shown.any())}looks weak on {{}}, though that is not certain.": ~shown
         & (rows["leans"] == "rubric_problem"),
         "They have no kappa on {}.": rows["people"].isna(),

@@ -1,5 +1,7 @@
 """One look for every chart, and the names that readers see. The colours are after Okabe and Ito's."""
 
+import json
+import re
 import textwrap
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -66,6 +68,9 @@ CONFIG: dict[str, Any] = {
     "range": {"category": PALETTE},
 }
 
+# Characters that XML refuses, as JSON spells them. An escaped backslash is matched too, so that it starts no escape.
+_NOT_XML = re.compile(r"(\\\\)|\\(?:[bf]|u00[01].|ufff[ef])")
+
 Chart = TypeVar("Chart", bound="alt.TopLevelMixin")
 
 
@@ -83,4 +88,5 @@ def svg(chart: "alt.TopLevelMixin") -> str:
     """The chart as a picture, which needs no script and no network."""
     import vl_convert
 
-    return vl_convert.vegalite_to_svg(chart.to_dict(validate=False), allowed_base_urls=[])
+    spec = _NOT_XML.sub(lambda found: found[1] or " ", json.dumps(chart.to_dict(validate=False)))
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])

@@ -16,7 +16,6 @@ from skinlab.analysis.reconciliation import Reconciliation
 from skinlab.analysis.waivers import WAIVER, Waiver, today, waivers
 from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study, remembered
-from skinlab.study.guide import require_answered
 from skinlab.study.spelling import listed, name_key
 
 WAIVABLE = [name for name in TITLES if name != "overall_rate"]
@@ -53,7 +52,6 @@ def gate(
     'pass'
     """
     study = study if isinstance(study, Study) else Study.open(study)
-    require_answered(study)
     candidate, settings = required_run(study, candidate), settings or gating.limits(study)
     found = findings(study, candidate) if settings.lint else None
     return gating.gate(study, candidate, baseline, judge=judge, findings=found, settings=settings)

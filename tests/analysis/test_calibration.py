@@ -7,6 +7,7 @@ from sklearn.metrics import cohen_kappa_score
 
 from skinlab import calibration
 from skinlab.analysis.disagreements import cases, opinions
+from skinlab.analysis.sizing import labels_needed
 from skinlab.study.guard import READ
 
 BINARY = "[dimensions.a]\nvalues = [0, 1]\n"
@@ -65,6 +66,14 @@ def test_permission(judged, table, parts, permission):
     assert result.dimensions["unattended"].tolist() == [permission in ("gate", "supervised")]
 
 
+def test_more_items_counts_items_where_a_group_holds_several(judged):
+    study = judged(24, 8, 6, 162)
+    study.save("items.csv", study.items.assign(group=[f"g{at % 20}" for at in range(200)]))
+    more = calibration(study).overall.more_items
+    assert more > 20
+    assert more == labels_needed(study)["more_items"][0]
+
+
 def test_a_failed_call_is_counted_and_not_scored(make_study, rate):
     study = make_study(BINARY, items=6)
     rate(study, "ann", "human", [1, 1, 1, 0, 0, 0])
@@ -81,12 +90,13 @@ def test_a_judge_that_skips_cases_earns_nothing(make_study, rate, failure):
     split(study)
     result = calibration(study)
     assert (result.overall.kappa.value, result.overall.counts.failed, result.permission) == (1, 12, "not_shown")
+    assert result.overall.counts.missing == (0 if failure else 12)
 
 
 def test_a_blind_or_thin_dimension_does_not_share_the_permission(make_study, rate):
-    names = ["a", "b", "c", "d", "e", "blind", "quiet", "safety"]
+    names = ["a", "b", "c", "d", "e", "blind", "quiet", "weak", "safety"]
     study = make_study("".join(SCORES.replace(".a]", f".{name}]") for name in names) + "safety = true", items=400)
-    tables = {"blind": (0, 30, 0, 370), "quiet": (0, 0, 0, 400), "safety": (3, 1, 0, 396)}
+    tables = {"blind": (0, 30, 0, 370), "quiet": (0, 0, 0, 400), "weak": (2, 4, 0, 394), "safety": (3, 1, 0, 396)}
     for name in names:
         people, judge = verdicts(*tables.get(name, (78, 2, 2, 318)))
         order = np.random.default_rng(names.index(name)).permutation(400)
@@ -95,8 +105,13 @@ def test_a_blind_or_thin_dimension_does_not_share_the_permission(make_study, rat
     split(study)
     result = calibration(study)
     assert result.permission == "gate"
-    assert result.dimensions["permission"].tolist() == ["gate"] * 5 + ["unreliable", "not_shown", "supervised"]
-    assert result.dimensions["unattended"].tolist() == [True] * 5 + [False] * 3
+    assert result.dimensions["permission"].tolist() == ["gate"] * 5 + [
+        "unreliable",
+        "not_shown",
+        "not_shown",
+        "supervised",
+    ]
+    assert result.dimensions["unattended"].tolist() == [True] * 5 + [False] * 4
 
 
 def test_knowing_only_what_applies_is_not_agreement(make_study, rate):

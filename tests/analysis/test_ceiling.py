@@ -42,6 +42,14 @@ def test_a_scale_of_one_value_is_undefined(make_study, rate):
     assert sl.ceiling(study).overall.diagnosis == "not_enough_data"
 
 
+@pytest.mark.parametrize(("rejected", "unsure"), [(1, []), (4, ["a"])])
+def test_one_stray_verdict_is_no_sign_of_a_vague_guide(make_study, rate, rejected, unsure):
+    study = make_study(SCORES, items=30)
+    rate(study, "ann", "human", [(3,)] * 30)
+    rate(study, "bob", "human", [(3, 1)] * rejected + [(3,)] * (30 - rejected))
+    assert sl.ceiling(study).unsure == unsure
+
+
 def test_one_person_twice_is_no_panel(make_study, rate):
     study = make_study(SCORES)
     rate(study, "ann", "human", [1, 2, 3])

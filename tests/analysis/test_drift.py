@@ -46,6 +46,21 @@ def test_a_stricter_rater_is_not_taken_for_a_worse_system(quarters):
     assert "stricter" in drift(*quarters).by_rater["chemist"].summary
 
 
+@pytest.mark.parametrize(("vague", "answer"), [(False, "changed"), (True, "no_change_shown")])
+def test_differing_from_oneself_under_a_vague_guide_is_no_change(quarters, vague, answer):
+    rate(
+        quarters[1],
+        "chemist-again",
+        "human",
+        TRUTH | dict(zip(ITEMS[:99], [4, 3, 2] * 33, strict=True)),
+        rater="chemist",
+    )
+    if vague:
+        rate(quarters[1], "other", "human", TRUTH)
+    raters = drift(*quarters).raters
+    assert (raters.answer, "most on redness (66)" in raters.summary) == (answer, True)
+
+
 def test_a_judge_that_drifts_under_the_same_prompt_is_found(quarters):
     rate(quarters[1], "chemist-again", "human", TRUTH | lower(ITEMS[50:52]), rater="chemist")
     rate(quarters[1], "judge-again", "judge", TRUTH | lower(ITEMS[:12]), fingerprint="f")

@@ -7,7 +7,10 @@ import pytest
 import skinlab as sl
 from skinlab.analysis import checks, waivers
 from skinlab.stats import exact_bound
+from skinlab.study.guide import note_wording
+from skinlab.study.ratings import Source
 from skinlab.views.figures import to_json
+from skinlab.views.report.front import decision as first_lines
 from skinlab.workflow.gate import waive_check
 from tests.routing import SCORES, change_text, ids, new_study, next_quarter, rate, review, split
 
@@ -115,6 +118,61 @@ def test_the_rate_is_weighted_and_anchors_do_not_move_it(make):
     rate(study, "anchors", "anchor", {item: TRUTH[item] for item in ITEMS[160:200]})
     check = gate(study)["overall_rate"]
     assert (check.decision, check.n, check.value) == ("fail", 260, pytest.approx(0.1 + 0.9 * 0.8))
+
+
+def test_labels_that_no_sample_drew_move_neither_the_rate_nor_its_target(make):
+    study, sample = make('target = "people"'), ITEMS[200:]
+    rate(study, "other", "human", TRUTH | dict.fromkeys(ITEMS[200:210], "auto"))
+    rate(study, "ruling", "adjudication", TRUTH)
+    split(study, dict.fromkeys(sample, "test"), TRUTH, {"finance": 5000})
+    check = gate(study)["overall_rate"]
+    assert (check.n, check.value, check.threshold) == (100, pytest.approx(0.8), pytest.approx(0.9))
+    split(study, {"c299": "test"}, TRUTH, {"finance": 5000})
+    assert sl.ceiling(study).overall.people.n == 300
+
+
+def test_no_more_cases_are_asked_for_than_the_catalogue_holds(make):
+    study = make("costly = 0.02", TRUTH | dict.fromkeys(ITEMS[:3], "auto"))
+    split(study, dict.fromkeys(ITEMS, "test"), dict.fromkeys(ITEMS, "all"), {"all": 400})
+    check, report = gate(study)["costly_errors"], sl.report_figures(study)
+    assert (check.decision, check.needed, "whole catalogue" in check.summary) == ("cannot_tell", None, True)
+    assert "too_near" in [task.kind for task in report.tasks]
+    split(study, dict.fromkeys(ITEMS, "test"), dict.fromkeys(ITEMS, "all"), {"all": 400_000})
+    larger = sl.report_figures(study)
+    assert larger.hours == report.hours < 1000 < max(task.hours for task in larger.tasks)
+
+
+def test_last_quarters_run_is_the_baseline_and_what_it_never_saw_is_no_gap(make):
+    study = make()
+    assert 'baseline = "new"' in sl.gate(study)["regressions"].summary
+    sl.freeze(study, why="closed", run="base")
+    with study.editing() as settings:
+        settings["current"].pop("baseline", None)
+    change_text(study, "c000", "c200")
+    rate(study, "clerk-again", "human", {"c000": "legal", "c200": "finance"}, rater="clerk")
+    rate(study, "next", "system", BASE | {"c200": "auto"})
+    result = sl.gate(study, "next")
+    assert (result.decision, result.baselines) == ("pass", ["base"])
+    assert "2 cases that the baseline never saw" in result["regressions"].summary
+    rate(study, "harmful", "system", BASE | {"c000": "auto"})
+    assert sl.gate(study, "harmful")["regressions"].items == ["c000"]
+    change_text(study, *ITEMS)
+    rate(study, "clerk-anew", "human", TRUTH, rater="clerk")
+    rate(study, "anew", "system", BASE)
+    assert sl.gate(study, "anew")["golden_set"].decision == "cannot_tell"
+
+
+def test_nothing_is_decided_while_an_edited_guide_awaits_its_answer(make):
+    study = make()
+    for question in ("Which queue?", "Which desk?"):
+        with study.editing() as settings:
+            settings["dimensions"]["queue"]["question"] = question
+        note_wording(study)
+    with pytest.raises(sl.SkinlabError, match="Did the meaning change"):
+        gate(study)
+    report = sl.report_figures(study)
+    assert (report.system.gate, report.tasks[0].kind) == (None, "answer_edit")
+    assert first_lines(report).headline == "Run “new” is not yet cleared"
 
 
 def test_a_sample_rich_in_cases_that_the_run_gets_right_does_not_flatter_its_costly_rate(make):
@@ -234,11 +292,30 @@ def test_text_is_held_to_the_pass_rule_and_a_new_text_needs_a_new_rating(tmp_pat
     section = 'target = 0.5\nregressions = true\ncostly = false\ndecide_on = "observed"\n[pass_rule]\nredness = 3'
     study = new_study(tmp_path, ITEMS[:3], gate=section, rubric=SCORES)
     for run, last in (("base", "Yes."), ("new", "No.")):
-        sl.import_table(study, pd.DataFrame({"item": ITEMS[:3], "text": ["One.", "Two.", last]}), "run", name=run)
+        sl.import_table(study, pd.DataFrame({"item": ITEMS[:3], "answer": ["One.", "Two.", last]}), "run", name=run)
     rate(study, "clerk", "human", dict.fromkeys(ITEMS[:3], 4), run="base")
     assert decided(study, "regressions") == ("cannot_tell", ["c002"])
     rate(study, "clerk-again", "human", {"c002": 2}, run="new", rater="clerk")
     assert decided(study, "regressions") == ("fail", ["c002"])
+
+
+def test_which_sealed_texts_stay_unknown_does_not_show_the_judges_verdicts(tmp_path):
+    rubric = "".join(f"[dimensions.{name}]\nvalues = [1, 2]\nordered = true\n" for name in "abc")
+    section = "target = 0.5\n[pass_rule]\na = 2\nc = 2"
+    study = new_study(tmp_path, ITEMS, gate=section, rubric=rubric)
+    split(study, {item: "test" if at >= 100 else "dev" for at, item in enumerate(ITEMS)})
+    for run in ("base", "new"):
+        study.save(f"outputs/{run}.csv", pd.DataFrame({"item": ITEMS, "text": run}))
+        study.add_ratings(Source(name=run, kind="system"), pd.DataFrame())
+    said = {(item, name): 2 if at % 4 else 1 for at, item in enumerate(ITEMS) for name in "abc"}
+    rate(study, "clerk", "human", said, run="base")
+    for run in ("base", "new"):
+        rate(study, f"on-{run}", "judge", said | {(item, "c"): 2 for item in ITEMS[::8]}, run=run, fingerprint="f")
+    with study.editing() as settings:
+        settings["dimensions"]["c"]["safety"] = True
+    result = gate(study)
+    assert result["overall_rate"].judged == 25
+    assert set(ITEMS[100:]) <= set(result["overall_rate"].items) & set(result.queue["item"])
 
 
 def test_a_waiver_covers_only_its_cases_with_their_answers(make):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from skinlab.analysis.rate import _estimate, catalogue_rate
+from skinlab.analysis.rate import _estimate, _held_out_verdicts, catalogue_rate
 from skinlab.study.sampling import sample
 from tests.routing import ids, new_study, rate, review, split
 
@@ -39,7 +39,19 @@ def test_the_rate_is_corrected_for_a_lenient_judge_and_for_the_sampling(study):
     assert result.reliance > 0.9
     assert result.corrected.high - result.corrected.low < result.people_alone.high - result.people_alone.low
     assert "86.0%" in result.summary
-    assert f"(kappa {result.kappa.value:.2f}) accepts 90.5%" in result.summary
+    assert f"to {result.kappa.high:.2f}) accepts 90.5%" in result.summary
+
+
+def test_a_judge_never_widens_the_interval_and_its_examples_are_in_none_of_its_figures(study):
+    parts = {item: "fewshot" if at % 6 == 0 else "dev" if at % 6 < 4 else "test" for at, item in enumerate(DRAWN)}
+    split(study, parts, STRATA, {"hard": 100, "easy": 900})
+    review(study, "judge", "judge", lenient(ITEMS))
+    examples = {item: ("finance", "auto") for item in DRAWN if parts[item] == "fewshot"}
+    review(study, "other", "judge", lenient(ITEMS) | examples)
+    result, other = (catalogue_rate(study, judge=name) for name in ("judge", "other"))
+    assert (result.judge_rate, result.judged, result.corrected) == (other.judge_rate, 980, other.corrected)
+    assert (result.corrected.n, result.reliance > 0) == (120, True)
+    assert result.corrected.high - result.corrected.low < result.people_alone.high - result.people_alone.low
 
 
 def test_a_judge_that_saw_only_the_sample_is_not_used(study):
@@ -80,7 +92,10 @@ def test_the_interval_covers_the_truth_under_stratified_sampling():
         judge = pd.Series(random.random(4000) < np.where(good, 0.98, 0.35), dtype=float)
         drawn = np.concatenate([random.choice(np.flatnonzero(stratum == at), 30, replace=False) for at in range(3)])
         rated = pd.DataFrame({"stratum": stratum, "weight": sizes[stratum] / 30, "worst": good * 1.0}).iloc[drawn]
-        estimate = _estimate(rated.assign(draw="1", best=rated["worst"], cells=1), judge)[0]
+        test = rated.iloc[np.r_[:25, 30:45, 60:68]]
+        test = test.assign(weight=sizes[test["stratum"]] / np.array([25, 15, 8])[test["stratum"]])
+        rated = rated.assign(draw="1", best=rated["worst"], cells=1)
+        estimate = _estimate(rated, *_held_out_verdicts(judge, rated, test))[0]
         held += estimate.low <= good.mean() <= estimate.high
     assert held / 200 >= 0.93
 

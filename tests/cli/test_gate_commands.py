@@ -34,15 +34,18 @@ def test_the_shopping_study_decides_on_observed_figures(command):
 
 
 def test_the_skincare_study_is_stopped_by_lint_and_its_frozen_quarter_can_be_gated(command):
-    result = command("gate", "--json")
+    result = command("gate", "skincare", "--json")
     assert (result.exit_code, checks(result)["lint"]["decision"]) == (1, "fail")
-    assert json.loads(command("gate", "--quarter", "2026Q3", "--json").stdout)["candidate"].startswith("2026Q3")
+    assert json.loads(command("gate", "skincare", "--quarter", "2026Q3", "--json").stdout)["candidate"].startswith(
+        "2026Q3"
+    )
 
 
 @pytest.mark.parametrize(
     ("words", "said"),
     [
         ((*INVOICES, "best"), 'no run "best"'),
+        (("gate",), "Name the one to gate"),
         (("drift", "invoices"), "earlier frozen quarter"),
         (("reconcile", "shopping"), "free text"),
         (("waive-check", "invoices", "overall_rate", "x", "--why", "w"), "can be waived"),
@@ -80,7 +83,8 @@ def test_with_no_check_set_a_ci_server_sees_an_error(command, tmp_path):
 
 
 def test_reconcile_rate_and_drift_on_the_skincare_study(command):
-    assert "anchors held" in command("reconcile", "--published", "p.csv", "--queue", "q.csv").output
+    said = command("reconcile", "--published", "p.csv", "--queue", "q.csv").output
+    assert ("anchors held" in said, said.splitlines()[-1]) == (True, "Wrote p.csv and q.csv.")
     published, queue = pd.read_csv("p.csv"), pd.read_csv("q.csv")
     assert (set(published.groupby("item").size()), queue["why"][0]) == ({11}, "safety_finding")
     assert set(published["item"]).isdisjoint(queue["item"])

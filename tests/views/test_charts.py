@@ -26,6 +26,12 @@ def test_a_confusion_matrix_keeps_the_order_of_its_scale_and_takes_a_click():
     assert svg(chart).index(">low<") < svg(chart).index(">high<")
 
 
+def test_control_characters_in_a_label_do_not_stop_the_picture():
+    values = ["a\x07\x08\x0b\uffff", "C:\\big"]
+    cells = pd.DataFrame({"dimension": "d", "truth": values, "given": values, "count": 1})
+    assert ">C:\\big<" in svg(charts.confusion_matrix(cells))
+
+
 def test_many_pairs_become_a_grid_of_the_busiest_raters():
     rows = [(f"r{a}", f"r{b}", False, a + b, 0, 0.5, 0.4, 0.6) for a in range(20) for b in range(a)]
     columns = ["first", "second", "with_judge", "n", "exact", "kappa", "low", "high"]

@@ -32,6 +32,7 @@ def test_the_first_page_gives_the_figures_of_the_analyses(read, skincare_report)
     assert f"caught {tally.caught} of {tally.bad} bad scores and wrongly flagged {tally.false_alarms} of" in front
     assert f"People found {cases['costly'].sum()} costly mistakes" in front
     assert re.search(r"Simulated data.*Do not ship.*hurt.*gain since 2026Q3 is real.*fine lines.*dullness", front)
+    assert f"at least {sl.calibration(study).overall.lower:.2f} (one-sided), which clears" in front
     assert len(front.split()) < 400
 
 
@@ -192,6 +193,18 @@ def test_a_frozen_quarter_keeps_its_figures_whatever_follows(read, make_study, r
     monkeypatch.setattr("skinlab.analysis.waivers.now", lambda: "2099-01-01")
     moved = shutil.copytree(study.path, tmp_path / "elsewhere")
     assert to_json(sl.report_figures(sl.Study.open(moved, quarter="2026Q2"))) == to_json(before)
+
+
+def test_a_quarter_pays_for_what_an_older_source_gained_and_people_by_the_cell(make_study, rate):
+    study = make_study(f'[current]\nquarter = "2026Q1"\n{SCALE}{SCALE.replace("quality", "tone")}', 60)
+    rate(study, "model", "judge", ANSWERS)
+    rate(study, "ann", "human", ANSWERS[:12])
+    study.save("calls/model.csv", pd.DataFrame({"item": ["i0", "i1"], "cost": [1, 2]}))
+    freeze(study, why="closed")
+    study.save("calls/model.csv", pd.DataFrame({"item": ["i0", "i1", "i2"], "cost": [1, 4, 8]}))
+    rate(study, "ann", "human", ANSWERS)
+    spending = sl.report_figures(study).spending.set_index("source")
+    assert (spending.at["model", "cost"], spending.at["ann", "hours"]) == (12, 48 / 2 * 5 / 60)
 
 
 def test_results_show_themselves_in_a_notebook():

@@ -127,7 +127,7 @@ def trust(report: Report) -> Answer:
 def experts(report: Report) -> Answer:
     """Where do the experts disagree?"""
     ceiling, overall = report.ceiling, report.ceiling.overall
-    vague, label = (ceiling.dimensions["diagnosis"] == "rubric_problem").sum(), DIAGNOSES[overall.diagnosis]
+    vague, label = len(ceiling.vague), DIAGNOSES[overall.diagnosis]
     if vague and overall.diagnosis != "rubric_problem":
         label = Label(f"On {counted(vague, 'dimension')}", UNSURE)
     elif overall.diagnosis in ("at_ceiling", "people_agree"):

@@ -1,6 +1,5 @@
 """The report's first page: the decision, the answers, and what has to be decided."""
 
-import math
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -14,9 +13,9 @@ from skinlab.views.blocks import NOTHING, badge, page, paragraph
 from skinlab.views.report import answers
 from skinlab.views.report.layout import Section
 from skinlab.views.sentences import ADVICE, hours_text, joined, named, said
-from skinlab.views.theme import DECISIONS, DIAGNOSES, PERMISSIONS, UNKNOWN, Label
+from skinlab.views.theme import DECISIONS, DIAGNOSES, PERMISSIONS, UNKNOWN, UNSURE, Label
 from skinlab.workflow.report import Report
-from skinlab.workflow.report.tasks import Task
+from skinlab.workflow.report.tasks import OPTIONAL, Task
 
 CHECKS = {
     "anchors": "the anchors",
@@ -33,6 +32,7 @@ TASKS = {
     "mend_run": "Hold this run until what fails is mended or waived.",
     "review_held": "Review {items} that cannot be published yet, worst first.",
     "more_cases": "Accept the doubt on {checks}, or label about {more}.",
+    "too_near": "Accept the doubt on {checks}, or improve the run: it is too near the limit for labels to settle.",
     "settle_checks": "Close the gaps that leave {checks} unsettled.",
     "label_changed": "Label what is new or changed on {items}.",
     "label_sample": "Have an expert label a sample of {items}.",
@@ -43,6 +43,7 @@ TASKS = {
     "mend_judge": "Keep a person on the judge's verdicts{on} until it improves.",
     "run_judge": "Run the judge on the labelled cases where it has no usable answer.",
     "larger_test": "Label {more} for the test part, to settle the judge's permission.",
+    "small_catalogue": "Keep a person on the judge's verdicts: the catalogue is too small to settle its permission.",
     "test_judge": "Measure the judge once on the test part.",
     "hold_out": "Label a fresh test part of {items}, on which the judge can earn a permission.",
 }
@@ -67,6 +68,9 @@ def decision(report: Report) -> Decision:
     risks = "Risks to people were found: see below." * bool(
         system and answers.harm(report, system).label is answers.RISKS
     )
+    if system and report.settings.gate and report.edited_guides:
+        why = f"The guide on {named(report.edited_guides)} was edited, so the labels may no longer hold."
+        return Decision(f"Run “{shortened(system.run)}” is not yet cleared", said(why, risks), UNSURE)
     if system and system.gate is not None:
         found = _of_gate(system.gate)
         after = (risks * (system.gate.decision != "fail"), f"{sentences.headline(judge)}." if judge else "")
@@ -98,7 +102,7 @@ def _fault(check: Check) -> str:
 
 
 def _of_gate(gate: Gate) -> Decision:
-    run, used = shortened(gate.candidate), [check for check in gate.checks if check.decision != "not_set"]
+    run, used = shortened(gate.candidate), gate.used
     failed, passed = ([check for check in used if check.decision == decision] for decision in ("fail", "pass"))
     tally = f"It passes {'all' if len(passed) == len(used) else f'{len(passed)} of'} {len(used)} checks."
     if failed:
@@ -147,6 +151,7 @@ def _task(task: Task, noun: str) -> Markup:
         people=task.people,
     )
     time = hours_text(task.hours) if task.hours else "hours unknown" * bool(task.people)
+    time += ", optional" * (task.kind in OPTIONAL)
     return Markup('<li>{} <b class="figure">{}</b></li>').format(text, time.capitalize())
 
 
@@ -165,10 +170,7 @@ def first_page(report: Report) -> Section:
         )
         for ask, (label, lead, rest) in asked.items()
     ]
-    total, unknown = (
-        sum(math.ceil(task.hours) for task in report.tasks),
-        any(t.people and not t.hours for t in report.tasks),
-    )
+    total, unknown = report.hours, any(task.people and not task.hours for task in report.tasks)
     time = Label(f"Experts: {hours_text(total)}{' or more' * unknown}", UNKNOWN)
     todo = Markup("<ol>{}</ol>").format(NOTHING.join(_task(task, noun) for task in report.tasks))
     todo = todo if report.tasks else paragraph("These figures call for no further work.")
@@ -186,7 +188,8 @@ def first_page(report: Report) -> Section:
         notes=paragraph(
             "Not measured: whether a system's output is safe or good, as the study has no run." * (not system),
             "Kappa is agreement beyond chance: 0 is guessing, 1 is perfect. Ranges are 95% intervals.",
-            f"Hours assume {report.settings.minutes_per_item:g} minutes per {noun}." * bool(total),
+            f"Hours assume {report.settings.minutes_per_item:g} minutes per {noun}."
+            * any(t.hours for t in report.tasks),
             kind="aside",
         ),
     )

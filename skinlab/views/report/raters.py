@@ -11,7 +11,7 @@ from skinlab.analysis.calibration import Calibration
 from skinlab.study.spelling import counted, shortened
 from skinlab.views import charts, sentences
 from skinlab.views.blocks import NOTHING, absent, badge, heading, interval, out_of, paragraph, table
-from skinlab.views.display import calibration_table, ceiling_table, count_columns
+from skinlab.views.display import calibration_table, ceiling_table, count_columns, lost_columns
 from skinlab.views.report.layout import section
 from skinlab.views.sentences import ADVICE, joined, kappa_text, unit
 from skinlab.views.theme import BAD, DIAGNOSES, NOT_MEASURED, PERMISSIONS, UNSURE, Label
@@ -59,6 +59,8 @@ def calibration(report: Report) -> Iterator[Any]:
 def _small_print(result: Calibration, report: Report) -> Iterator[str]:
     overall, several = result.overall, len(result.dimensions) > 1
     yield sentences.held_out(result, report.settings) * (result.permission != "not_held_out")
+    if len(result.sources) > 1:
+        yield f"{joined(result.sources)} are one judge, so their verdicts count together."
     yield "Kappa is agreement beyond chance" + (", taken within each dimension." if several else ".")
     if not result.reviews and any(scale.ordered for scale in report.settings.dimensions.values()):
         yield "On an ordered scale it has quadratic weights: a near miss counts less than a far one."
@@ -86,7 +88,7 @@ def judges(report: Report) -> Iterator[Any]:
             "Part": [result.part if report.record.parts else "" for result in results],
             **count_columns(rows),
             "Kappa": [interval(r.overall.kappa.value, r.overall.kappa.low, r.overall.kappa.high) for r in results],
-            **{name.capitalize(): rows[name] for name in ("failed", "stale") if rows[name].any()},
+            **lost_columns(rows),
             "Unreliable dimensions": out_of(weak, [every] * len(weak)),
             "Permission": [badge(PERMISSIONS[r.permission] if r.overall.counts.n else NOT_MEASURED) for r in results],
         }
@@ -180,7 +182,7 @@ def ceiling(report: Report) -> Iterator[Any]:
             where = sentences.on_dimensions(rows["dimension"], len(result.dimensions))
             yield paragraph(badge(DIAGNOSES[str(key)]), f"{where}.", ADVICE[str(key)])
     yield charts.rater_pairs(report.pairs, settings.thresholds)
-    yield paragraph(_stricter(report.pairs))
+    yield paragraph(_stricter(report.pairs[~report.pairs["with_judge"].astype(bool)]))
     if (judge := report.calibration) and (opinions := report.second_opinions):
         yield heading("A second opinion: is the judge as good as one of these people?")
         yield paragraph(sentences.second_opinion(opinions[judge.judge], judge.permission))
@@ -192,6 +194,9 @@ def ceiling(report: Report) -> Iterator[Any]:
 def _about_the_panel(report: Report) -> Iterator[str]:
     overall, rows = report.ceiling.overall, report.ceiling.dimensions
     yield "These are the people's own answers, before adjudication."
+    yield "A diagnosis rests on one-sided 95% bounds, which lie a little inside the intervals shown."
+    if report.weighted:
+        yield "The share with the same answer and the kappas are weighted back to the whole; counts are as sampled."
     if overall.people.n != overall.agreement.n:
         yield f"The two kappas are on the {overall.people.n:,} cells that could be compared like for like."
     if overall.judge.n:
@@ -205,7 +210,7 @@ def _about_the_panel(report: Report) -> Iterator[str]:
 def _stricter(pairs: pd.DataFrame) -> str:
     shown = pairs[pairs["stricter"] != ""]
     if shown.empty:
-        return "Nobody is shown to be stricter than another." * bool(pairs["lean_low"].notna().any())
+        return "No person is shown to be stricter than another." * bool(pairs["lean_low"].notna().any())
     milder = shown["second"].where(shown["stricter"] == shown["first"], shown["first"])
     if len(shown) <= 3:
         return f"Who marks harder: {'; '.join(shown['stricter'] + ' is stricter than ' + milder)}."

@@ -104,8 +104,7 @@ def rubric(report: Report) -> Iterator[Any]:
 @section("What did it cost?")
 def cost(report: Report) -> Iterator[Any]:
     """Model calls and the experts' hours."""
-    rows = report.spending[report.spending["quarter"] == report.quarter]
-    if rows.empty:
+    if (rows := report.spending).empty:
         yield paragraph(f"No ratings were added in {report.quarter}.")
         return
     models, noun = rows[rows["kind"] != "human"], report.settings.noun
@@ -127,7 +126,7 @@ def cost(report: Report) -> Iterator[Any]:
                 "Tokens": rows["tokens"],
                 "95th percentile, ms": rows["slow_ms"].round(),
                 "US$": rows["cost"].round(2),
-                "Hours": rows["hours"],
+                "Hours": rows["hours"].map("{:,.1f}".format, na_action="ignore"),
             }
         )
 

@@ -10,10 +10,10 @@ from markupsafe import Markup
 from skinlab.analysis.rate import CatalogueRate
 from skinlab.skincare.lint import RULES
 from skinlab.study.rubric import PASS
-from skinlab.study.spelling import counted, listed, shortened
+from skinlab.study.spelling import counted
 from skinlab.views import charts
 from skinlab.views.blocks import absent, badge, bars, heading, paragraph, table
-from skinlab.views.gate import decision_words
+from skinlab.views.gate import decision_words, waiting
 from skinlab.views.report import answers
 from skinlab.views.report.layout import section
 from skinlab.views.sentences import joined, kappa_text, named, percent
@@ -49,24 +49,27 @@ def gate(report: Report) -> Iterator[Any]:
     if not report.system:
         return
     if (result := report.system.gate) is None:
-        yield absent("The study sets no checks. Add a [gate] section to study.toml.")
+        edited = "A guide was edited. Tell “skinlab guide” whether its meaning changed."
+        yield absent(
+            edited if report.settings.gate else "The study sets no checks. Add a [gate] section to study.toml."
+        )
         return
     against = f", against {joined(f'“{run}”' for run in result.baselines)}" * bool(result.baselines)
     golden = counted(result.golden_items, report.settings.noun)
     yield paragraph(f"Run “{result.candidate}” was checked on a golden set of {golden}{against}.")
-    used = [check for check in result.checks if check.decision != "not_set"]
+    used = result.used
     colours = [DECISIONS[check.decision].colour if check.shown else UNSURE for check in used]
     yield table(
         {
             "Check": [check.title.replace("Lint", "Hard rules") for check in used],
             "Result": map(badge, map(Label, (decision_words(check).capitalize() for check in used), colours)),
-            "Finding": [paragraph(c.summary) + paragraph(listed(c.items, 8), kind="aside") for c in used],
+            "Finding": [paragraph(c.summary) + paragraph(_ids(c.items), kind="aside") for c in used],
         }
     )
-    unset, queue = [check.title.lower() for check in result.checks if check.decision == "not_set"], result.queue
+    unset = [check.title.lower() for check in result.checks if check.decision == "not_set"]
     yield paragraph(
         f"Not set, and so not checked: {joined(unset, 8)}." * bool(unset),
-        f"Waiting for a person: {counted(len(queue), 'case')}, {queue['safety'].sum():,} on safety." * bool(len(queue)),
+        waiting(result),
         f"Flaky in the baseline: {counted(len(result.flaky), report.settings.noun)}." * bool(result.flaky),
         *result.notes,
         kind="aside",
@@ -103,11 +106,17 @@ def safety(report: Report) -> Iterator[Any]:
             yield absent("Routines are made from published scores, which need a second run.")
             return
         gaps = "; ".join(f"{gap} ({count:,})" for gap, count in list(routines.gaps.items())[:3])
+        unsafe, with_gap = (f"{count:,}" if count else "none" for count in (routines.unsafe, routines.with_gap))
         yield paragraph(
             f"Of the {routines.routines:,} routines that customers can be given from the published scores, "
-            f"{routines.unsafe or 'none'} break a blocking rule and {routines.with_gap or 'none'} have a gap.",
+            f"{unsafe} break a blocking rule and {with_gap} have a gap.",
             f"The commonest gaps: {gaps}." * bool(gaps),
         )
+
+
+def _ids(items: list[str], most: int = 8) -> str:
+    """Whole ids, as people type them back."""
+    return "; ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)
 
 
 def _sentence(text: str) -> str:
@@ -117,7 +126,7 @@ def _sentence(text: str) -> str:
 def _cells(rows: pd.DataFrame, noun: str) -> dict[str, Any]:
     titled = Markup("{} <small>{}</small>").format
     return {
-        noun.capitalize(): map(titled, map(shortened, rows["item"]), rows["name"]),
+        noun.capitalize(): map(titled, rows["item"], rows["name"]),
         "Dimension": rows["dimension"].replace(PASS, ""),
     }
 
@@ -218,7 +227,7 @@ def _rate(report: Report, system: System, rate: CatalogueRate) -> Iterator[Any]:
         return
     rows = [{"label": "From the people's sample", **alone.columns("value", ""), "colour": INK}]
     if corrected := rate.corrected is not alone:
-        rows.append({"label": "The judge's, corrected", **rate.corrected.columns("value", ""), "colour": JUDGE})
+        rows.append({"label": "With the judge's help", **rate.corrected.columns("value", ""), "colour": JUDGE})
     if rate.kappa:
         rows.append({"label": "The judge's, raw", "value": rate.judge_rate, "colour": MUTED})
     drawn = pd.DataFrame(rows).assign(note=lambda rows: rows["value"].map("{:.1%}".format))
@@ -234,7 +243,7 @@ def _rate(report: Report, system: System, rate: CatalogueRate) -> Iterator[Any]:
         f"The raw figure is what “{rate.judge}” ({kappa_text(rate.kappa)}) accepts on {judged}, with its errors."
         if rate.kappa
         else "",
-        "The corrected one takes those errors out, by the people's verdicts on the test part." * corrected,
+        "It can narrow the people's figure, as far as the two agree on the test part." * corrected,
         f"Unsettled {word}s count as bad; were all good, the rate would be {rate.at_best:.1%}." * bool(rate.unknown),
         "Estimates are weighted back from the sample to the whole." * report.weighted,
         *rate.notes,

@@ -1,5 +1,6 @@
 """Every figure of a study's report, gathered once. The page, the notebook and the JSON all show these."""
 
+import math
 from dataclasses import dataclass
 
 import pandas as pd
@@ -12,11 +13,12 @@ from skinlab.analysis.effort import spending
 from skinlab.analysis.pairing import same_judge
 from skinlab.analysis.panel import intraclass, rater_pairs
 from skinlab.study.folder import Study
+from skinlab.study.guide import edited_guides
 from skinlab.study.rubric import Settings
 from skinlab.study.spelling import shortened
 from skinlab.workflow.report.history import Record, earlier_quarters, quarter_of, record, trends
 from skinlab.workflow.report.system import System, measure_system
-from skinlab.workflow.report.tasks import Task, open_tasks
+from skinlab.workflow.report.tasks import OPTIONAL, Task, open_tasks
 
 MOST_CASES = 6
 
@@ -41,6 +43,7 @@ class Report:
     simulated: bool
     items: int
     weighted: bool
+    edited_guides: list[str]  # the gate does not decide until it is known whether their meaning changed
     tasks: list[Task]
     system: System | None
     calibration: Calibration | None
@@ -56,6 +59,11 @@ class Report:
     record: Record
     settings: Settings
 
+    @property
+    def hours(self) -> int:
+        """The experts' time for the tasks that are no matter of choice, each rounded up."""
+        return sum(math.ceil(task.hours) for task in self.tasks if task.kind not in OPTIONAL)
+
     def __repr__(self) -> str:
         return f"<Report of {self.study}, {self.quarter}>"
 
@@ -68,6 +76,7 @@ class Report:
 def report_figures(study: Study) -> Report:
     """Measure whatever the study allows. It reads only, and a frozen quarter gives the same figures for ever."""
     judge, people, earlier = study.judge(), ceiling(study), earlier_quarters(study)
+    worst = _worst(study, judge) if judge else None  # it needs much memory for a moment, so before the runs are loaded
     run, current = measure_system(study) if study.run() else None, calibration(study) if judge else None
     # The sources of one judge share their figures, so each judge appears once, under its current or newest name.
     names = {study.sources[name].identity: name for name in [*study.names("judge"), *[judge] * bool(judge)]}
@@ -78,18 +87,19 @@ def report_figures(study: Study) -> Report:
         simulated=study.settings.simulated,
         items=len(study.items),
         weighted=study.split["stratum_size"].nunique() > 1,
+        edited_guides=edited_guides(study),
         tasks=open_tasks(study, run, current, people),
         system=run,
         calibration=current,
         judges=[current if current and name == judge else calibration(study, name) for name in names.values()],
-        worst=_worst(study, judge) if judge else None,
+        worst=worst,
         ceiling=people,
         pairs=rater_pairs(study, judge),
         icc=intraclass(study),
         second_opinions={name: second_opinion(study, name) for name in names.values() if people.raters},
         drift=drift(earlier[-1], study) if earlier else None,
         trends=trends([*earlier, study]),
-        spending=spending(study),
+        spending=spending(study, *earlier[-1:]),
         record=record(study),
         settings=study.settings,
     )

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from skinlab.analysis.calibration import calibration
-from skinlab.analysis.ceiling import diagnose
-from skinlab.analysis.panel import panel
+from skinlab.analysis.ceiling import ceiling
 from skinlab.analysis.rate import catalogue_rate
 from skinlab.stats import Estimate
 from skinlab.study.adjudication import decisions
@@ -69,7 +68,7 @@ def trends(quarters: list[Study]) -> pd.DataFrame:
             | {"permission": result.permission if result else ""}
             | (catalogue_rate(study).people_alone if is_graded(study) else unknown).columns("rate")
             | (result.overall.kappa if result else unknown).columns("kappa")
-            | diagnose(panel(study, judge), study.settings.thresholds).people.columns("people")
+            | ceiling(study).overall.people.columns("people")
         )
     return pd.DataFrame(rows)
 

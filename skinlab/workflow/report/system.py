@@ -8,7 +8,7 @@ import pandas as pd
 from skinlab.analysis.carry import carry
 from skinlab.analysis.failures import causes, shortfalls, verdicts
 from skinlab.analysis.gate import Gate
-from skinlab.analysis.golden import CELL, golden_cases
+from skinlab.analysis.golden import CELL, can_be_costly, golden_cases, usual_baseline
 from skinlab.analysis.rate import CatalogueRate, catalogue_rate
 from skinlab.analysis.reconciliation import HARMS, check_anchors, second_run
 from skinlab.study.folder import Study
@@ -94,45 +94,47 @@ def is_graded(study: Study) -> bool:
 def measure_system(study: Study) -> System:
     """Measure the study's current run."""
     run = study.run()
-    text, anchors, second = not study.outputs(run).empty, check_anchors(study, run).cells, second_run(study, run)
-    off = anchors[anchors["state"] != "held"]
+    baseline = usual_baseline(study, run)
+    text, anchors, second = not study.outputs(run).empty, check_anchors(study, run), second_run(study, run)
+    off, edited = anchors.cells[anchors.cells["state"] != "held"], edited_guides(study)
     return System(
         run=run,
         text=text,
-        gate=gate(study) if study.settings.gate else None,
+        gate=gate(study) if study.settings.gate and not edited else None,
         costly=_costly(study, run, text),
         rules=_rules(study) if study.settings.rules else None,
         routines=_routines(study) if study.settings.rules and second else None,
-        anchors={state: int((anchors["state"] == state).sum()) for state in ("held", "moved", "missing", "stale")},
+        anchors=anchors.counts,
         anchors_off=_with_names(study, off.iloc[np.lexsort((off["state"] != "moved", ~off["costly"]))]),
         publishing=_publishing(study) if second else None,
         rate=catalogue_rate(study) if is_graded(study) else None,
         verdicts=verdicts(study, run),
-        baseline=study.settings.current.baseline,
-        carried=_carried(study, run),
+        baseline=baseline,
+        carried={} if edited else _carried(study, run, baseline),
         shortfalls=shortfalls(study, run) if text else {},
         causes=causes(study, run),
     )
 
 
 def _with_names(study: Study, rows: pd.DataFrame) -> pd.DataFrame:
-    """Add `name`, the start of the first column that raters see."""
+    """Add `name`, the start of the first column that raters see, unless the id holds it."""
     names = study.items.reindex(index=rows["item"], columns=[*study.settings.shown, ""][:1]).iloc[:, 0].fillna("")
-    return rows.assign(name=[shortened(str(name)) for name in names]).reset_index(drop=True)
+    return rows.assign(name=["" if name in str(item) else shortened(name) for item, name in names.items()]).reset_index(
+        drop=True
+    )
 
 
-def _carried(study: Study, run: str) -> dict[str, int]:
-    baseline = study.settings.current.baseline
+def _carried(study: Study, run: str, baseline: str) -> dict[str, int]:
     comparable = baseline not in ("", run) and study.outputs(baseline).empty == study.outputs(run).empty
-    if not (comparable and is_graded(study) and len(golden_set(study))) or edited_guides(study):
-        return {}
-    return carry(study, run, earlier=baseline).counts
+    return (
+        carry(study, run, earlier=baseline).counts if comparable and is_graded(study) and len(golden_set(study)) else {}
+    )
 
 
 def _costly(study: Study, run: str, text: bool) -> Costly:
-    cases, rule = golden_cases(study, run), study.settings.pass_rule
+    cases = golden_cases(study, run)
     return Costly(
-        declared=any(d.safety and name in rule if text else d.costly for name, d in study.dimensions.items()),
+        declared=can_be_costly(study, text=text),
         at_risk=int((cases["at_risk"] | cases["may_cost"]).sum()),
         unsettled=int(cases["may_cost"].sum()),
         unseen=int((~study.items.index.isin(cases["item"])).sum()),

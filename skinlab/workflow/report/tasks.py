@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from skinlab.analysis.calibration import GRANTS, Calibration
 from skinlab.analysis.ceiling import Ceiling
-from skinlab.analysis.effort import hours
+from skinlab.analysis.effort import hours, most_labels
 from skinlab.analysis.golden import golden_cases
 from skinlab.study.folder import Study
 from skinlab.study.guide import edited_guides
@@ -16,6 +16,7 @@ from skinlab.workflow.report.system import System
 # Usual sizes, in items.
 SAMPLE, TEST_PART, PANEL = 200, 90, 40
 PANEL_PEOPLE = 3
+OPTIONAL = ("more_cases",)  # the doubt can be accepted instead
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,9 @@ def _of_run(study: Study, system: System | None) -> Iterator[Need]:
     if growth:
         rated = max(standing(study, "human", system.run)["item"].nunique(), 1)
         yield "more_cases", growth, math.ceil(rated * max(growth.values())), 1
-    if others := [check.name for check in unsettled if check.name not in growth]:
+    if near := [check.name for check in unsettled if not check.shown and check.name not in growth]:
+        yield "too_near", near, 0, 0
+    if others := [check.name for check in unsettled if check.shown]:
         yield "settle_checks", others, 0, 0
 
 
@@ -81,8 +84,8 @@ def _of_labels(study: Study, system: System | None) -> Iterator[Need]:
 
 
 def _of_panel(study: Study, ceiling: Ceiling, judge: Calibration | None) -> Iterator[Need]:
-    rows, diagnosis, items = ceiling.dimensions, ceiling.overall.diagnosis, min(PANEL, len(study.items))
-    vague, people = rows["dimension"][rows["diagnosis"] == "rubric_problem"], min(len(ceiling.raters), PANEL_PEOPLE)
+    diagnosis, items = ceiling.overall.diagnosis, min(PANEL, len(study.items))
+    vague, people = ceiling.vague, min(len(ceiling.raters), PANEL_PEOPLE)
     small = ceiling.overall.items <= 2 * PANEL  # beyond that, one more round would change little
     if diagnosis == "rubric_problem" or len(vague):
         yield "mend_rubric", () if diagnosis == "rubric_problem" else vague, items, people
@@ -96,13 +99,19 @@ def _of_judge(study: Study, judge: Calibration | None) -> Iterator[Need]:
     if not judge:
         return
     rows, tally = judge.dimensions, judge.overall.counts
-    weak = rows["dimension"][rows["permission"] == "unreliable"]
+    seems_weak = (rows["looks_like"] == "unreliable") & (judge.permission in GRANTS)
+    weak = rows["dimension"][(rows["permission"] == "unreliable") | seems_weak]
     if judge.permission == "unreliable" or len(weak):
         yield "mend_judge", () if judge.permission == "unreliable" else weak, 0, 0
-    if not tally.n or tally.failed > study.settings.thresholds.failed_calls * tally.calls:
+    if not tally.n or tally.too_many_failed(study.settings.thresholds):
         yield "run_judge", (), 0, 0
     elif judge.permission == "not_shown":
-        yield "larger_test", (), judge.overall.more_items or 0, 1
+        more = judge.overall.more_items or 0
+        yield (
+            ("small_catalogue", (), 0, 0)
+            if more > most_labels(study) - len(study.split)
+            else ("larger_test", (), more, 1)
+        )
     elif judge.permission == "not_held_out":
         ready = judge.part != "test" and (study.parts == "test").any()
         yield ("test_judge", (), 0, 0) if ready else ("hold_out", (), TEST_PART, 1)
