@@ -1,10 +1,11 @@
 """What a study's ratings cost, in money and in experts' time."""
 
-import numpy as np
+import math
+
 import pandas as pd
 
 from skinlab.study.folder import Study
-from skinlab.study.weights import population
+from skinlab.study.weights import drawn, population
 
 SPENDING = ["source", "kind", "items", "hours", "calls", "tokens", "cost", "unpriced", "slow_ms"]
 
@@ -15,8 +16,12 @@ def hours(study: Study, items: float) -> float:
 
 
 def most_labels(study: Study) -> float:
-    """How many items could ever be labelled: the catalogue that was sampled. NaN with no sample, as it is unknown."""
-    return float(np.maximum(population(study), len(study.items)))
+    """How many items could ever be labelled: the catalogue that was sampled.
+
+    NaN with no sample, or one that took everything: such a study is a set of cases that can grow.
+    """
+    size = max(population(study), len(study.items))
+    return size if size > len(drawn(study)) > 0 else math.nan
 
 
 def spending(study: Study, earlier: Study | None = None) -> pd.DataFrame:

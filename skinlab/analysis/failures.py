@@ -8,14 +8,9 @@ from skinlab.study.folder import Study
 from skinlab.study.key import answer_key, standing
 
 
-def _sampled(study: Study, run: str) -> pd.DataFrame:
-    cases = golden_cases(study, run)
-    return cases[cases["sampled"]]
-
-
 def verdicts(study: Study, run: str) -> pd.DataFrame:
     """On the items that people rated, by dimension: passed, failed, unrated, open, stale and unanswered."""
-    cases = _sampled(study, run)
+    cases = golden_cases(study, run).query("sampled")
     states = {
         "passed": cases["outcome"] == "pass",
         "failed": cases["outcome"] == "fail",
@@ -39,7 +34,7 @@ def shortfalls(study: Study, run: str) -> dict[str, int]:
 
 def causes(study: Study, run: str) -> pd.DataFrame:
     """Cause ("" if none was given), the stage to mend, and failures. Each counts once, under its latest cause."""
-    cases, people = _sampled(study, run), standing(study, "human", run)
+    cases, people = golden_cases(study, run).query("sampled"), standing(study, "human", run)
     on = CELL if study.outputs(run).empty else ["item"]
     failed = cases.loc[cases["outcome"] == "fail", [*on, "given"]]
     found = failed.merge(people.loc[people["cause"] != "", [*on, "reviewed", "cause"]], on=on)

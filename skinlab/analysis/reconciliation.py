@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skinlab.analysis.golden import CELL, ever_rated, required_run, run_codes
+from skinlab.analysis.pairing import group_codes
 from skinlab.errors import SkinlabError
 from skinlab.stats import share
 from skinlab.study.folder import Study, remembered
@@ -178,7 +179,7 @@ def _worst_first(queue: pd.DataFrame, findings: pd.DataFrame | None) -> pd.DataF
 
 
 def _disagreement(study: Study, first: Array, second: Array) -> pd.DataFrame:
-    rows, count, groups = [], len(study.dimensions), pd.factorize(study.items["group"])[0]
+    rows, count, groups = [], len(study.dimensions), group_codes(study)
     for on, (name, dimension) in enumerate(study.dimensions.items()):
         a, b = first[on::count], second[on::count]
         off = dimension.values.index(dimension.not_applicable) if dimension.not_applicable else -1

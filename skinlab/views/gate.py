@@ -10,6 +10,7 @@ from skinlab.analysis.gate import Gate
 from skinlab.analysis.reconciliation import Reconciliation
 from skinlab.study.rubric import PASS
 from skinlab.study.spelling import counted, listed, shortened
+from skinlab.views.plain import text_table
 from skinlab.views.terminal import columns
 
 MOST_CASES, FEW_CELLS = 20, 3
@@ -36,7 +37,7 @@ def compared(result: Gate) -> str:
 def waiting(result: Gate) -> str:
     """The size of the people's queue; "" if it is empty."""
     cases, urgent = counted(len(result.queue), "case"), result.queue["safety"].sum()
-    return f"Waiting for a person: {cases}, {urgent:,} of them on safety or possibly costly." * bool(len(result.queue))
+    return f"Waiting for a person: {cases} ({urgent:,} on safety or possibly costly)." * bool(len(result.queue))
 
 
 def remarks(result: Gate) -> list[str]:
@@ -150,10 +151,7 @@ def acceptance(result: Gate, noun: str = "case") -> str:
 def reconciliation_text(result: Reconciliation, saved: Sequence[Path] = ()) -> str:
     """The anchors first, then the counts, the disagreement on each dimension, and the head of the queue."""
     off = result.anchors.cells[result.anchors.cells["state"] != "held"].sort_values("state", key=lambda s: s != "moved")
-    anchors = [
-        [f"  {r.item}", r.dimension, r.state, f"{r.anchor} to {r.given}" * (r.state == "moved")]
-        for r in off.itertuples()
-    ]
+    anchors = text_table(off.drop(columns="costly"), MOST_CASES) if len(off) else ""
     rates = [
         [
             r.dimension,
@@ -162,14 +160,13 @@ def reconciliation_text(result: Reconciliation, saved: Sequence[Path] = ()) -> s
         ]
         for r in result.dimensions.sort_values("rate_applying", ascending=False).itertuples()
     ]
-    queue = [[_printable(text)[:70] for text in row] for row in result.queue[:MOST_CASES].to_numpy()]
     blocks = [
-        f"{result.run} against {result.second}\n{result.anchors.summary}\n{columns(anchors[:MOST_CASES])}".strip(),
+        f"{result.run} against {result.second}\n{result.anchors.summary}\n{anchors}".strip(),
         result.summary,
         columns([["dimension", "disagree", "all cells", "where it applies"], *rates]),
-        *[f"Worst first:\n{columns([list(result.queue), *queue])}"] * bool(queue),
+        f"Worst first:\n{text_table(result.queue, MOST_CASES)}" if len(result.queue) else "",
         f"Wrote {' and '.join(map(str, saved))}."
         if saved
         else "Next: --published FILE and --queue FILE save the two tables.",
     ]
-    return "\n\n".join(blocks)
+    return "\n\n".join(filter(None, blocks))

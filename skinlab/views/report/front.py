@@ -43,7 +43,7 @@ TASKS = {
     "mend_judge": "Keep a person on the judge's verdicts{on} until it improves.",
     "run_judge": "Run the judge on the labelled cases where it has no usable answer.",
     "larger_test": "Label {more} for the test part, to settle the judge's permission.",
-    "small_catalogue": "Keep a person on the judge's verdicts: the catalogue is too small to settle its permission.",
+    "small_catalogue": "Keep a person on the judge's verdicts: too little is left to label to settle its permission.",
     "test_judge": "Measure the judge once on the test part.",
     "hold_out": "Label a fresh test part of {items}, on which the judge can earn a permission.",
 }
