@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from skinlab.analysis.golden import usual_baseline
 from skinlab.analysis.reconciliation import repeats
 from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study, remembered
@@ -13,7 +14,7 @@ from skinlab.study.guide import require_answered
 from skinlab.study.key import outcomes
 from skinlab.study.spelling import counted
 from skinlab.study.splits import golden_set
-from skinlab.study.weights import sampling_weights
+from skinlab.study.weights import in_sample, sampling_weights
 
 STATES = {
     ("pass", "pass"): "still_right",
@@ -66,7 +67,7 @@ def carry(study: Study, run: str | None = None, *, earlier: str | None = None) -
     if (golden := golden_set(study).index).empty:
         raise SkinlabError("There are no labels to carry forward. Start with `skinlab sample`.")
     older = study.names("system")[: study.names("system").index(run)]
-    usual = [study.run() * (study.run() in older), study.settings.current.baseline, *reversed(older)]
+    usual = [study.run() * (study.run() in older), usual_baseline(study, run), *reversed(older)]
     earlier = earlier or next((name for name in usual if name not in ("", run, *repeats(study, run))), "")
     now = outcomes(study, run)
     before = outcomes(study, study.run(earlier)) if earlier else now.assign(outcome=UNKNOWN, given="")
@@ -78,7 +79,7 @@ def carry(study: Study, run: str | None = None, *, earlier: str | None = None) -
         [(before["outcome"] == was) & (now["outcome"] == is_) for was, is_ in STATES], list(STATES.values()), UNKNOWN
     )
     cells = now.assign(before=before["given"], state=state).reset_index(drop=True)
-    weight = sampling_weights(study, cells["item"])
+    weight = sampling_weights(study, cells["item"]) * in_sample(study, cells["item"])
     good, possible = cells["outcome"] == "pass", (cells["outcome"] != "fail") & ~cells["why"].isin(["missing", "error"])
     low, high = (float(weight @ side / weight.sum()) if weight.sum() else math.nan for side in (good, possible))
     return Carried(

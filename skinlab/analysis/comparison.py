@@ -148,7 +148,7 @@ def _side(study: Study, name: str, pairs: Pairs, whole: Pairs) -> dict[str, Any]
     if study.settings.pass_rule and not pairs.has_bad_class:
         ruled = asdict(counts(pairing.pass_rule(study, pairs)))
         row |= {key: ruled[key] for key in ("bad", "caught", "good", "false_alarms")}
-    row |= {key: getattr(everything, key) for key in ("calls", "failed", "stale", "open")}
+    row |= {key: getattr(everything, key) for key in ("calls", "failed", "missing", "stale", "open")}
     return {"judge": name, **draw(pairs.tables()).estimate().columns("kappa", ""), **row}
 
 

@@ -163,7 +163,7 @@ def _starts_afresh(entries: list[Entry], text: str) -> bool:
 
 def _shows_its_top(heading: str, entries: list[Entry], text: str) -> bool:
     """Whether a run starts where its list does. A scrap in the middle of a scanned label may not."""
-    if re.search(r"may ?contain|peut contenir|\+/-|±", heading):
+    if re.search(r"may ?contain|peut contenir|\+/-|±|\b(?:key|hero|star) ingredient", heading):
         return False
     before = text[: entries[0].start].rstrip(" ")
     opens = re.search(r"(?:\n\s*\n|[.:]\s*\n)(?:[^\n.]{1,80}:)?\s*\Z", before[-200:])

@@ -81,16 +81,16 @@ class _Verdict(NamedTuple):
     mentions: list[_Mention]
 
 
-def catalogue_fields(products: pd.DataFrame) -> pd.DataFrame:
+def catalogue_fields(products: pd.DataFrame, *, every_list: bool = True) -> pd.DataFrame:
     """The columns of HEADINGS as text, however the catalogue spells them, and blank where it has none.
 
-    Further columns of ingredients, such as the actives, go ahead of the list under their own headings.
+    With `every_list`, further columns of ingredients, such as the actives, go ahead of the list under their headings.
     """
     own = {name_key(str(column)): column for column in products.columns}
     found = {field: next((own[h] for h in headings if h in own), None) for field, headings in HEADINGS.items()}
     columns = {field: "" if own is None else products[own].astype("str").fillna("") for field, own in found.items()}
     fields = pd.DataFrame(columns, index=products.index, dtype="str")
-    for key in filter(_MORE_INGREDIENTS.fullmatch, own):
+    for key in filter(_MORE_INGREDIENTS.fullmatch, own if every_list else ()):
         more = products[own[key]].astype("str").fillna("").str.strip()
         heading = key.replace("_", " ").capitalize()
         passage = f"{heading}: " + more.str.removesuffix(".") + ".\n\n"

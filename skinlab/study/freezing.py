@@ -44,7 +44,7 @@ def freeze(
 ) -> Frozen:
     """Copy the study to quarters/, all or nothing, and move it on to the next quarter or to `then`.
 
-    The frozen run becomes the baseline, unless study.toml names one that no freeze put there.
+    The frozen run becomes the baseline, unless study.toml names one that was never frozen.
     """
     if not why.strip():
         raise SkinlabError("Say why the quarter is frozen, with --why. It goes in the log.")
@@ -62,12 +62,14 @@ def freeze(
         study.record(FREEZE, who=who, why=why, quarter=quarter, run=run, judge=judge, next=then)
         if not target.exists():
             _copy(study, target, {"quarter": quarter, "run": run, "judge": judge})
-        pinned, baseline = Study.open(target).settings.current, study.settings.current.baseline
-        if baseline in ("", *(entry.get("run") for entry in study.events(FREEZE))):
-            baseline = pinned.run
         with study.editing() as settings:
             settings.setdefault("current", {})
-            settings["current"].update({"quarter": then} | ({"baseline": baseline} if baseline else {}))
+            settings["current"]["quarter"] = then
+            # With none named, the baseline is the last frozen run.
+            if study.settings.current.baseline in (entry.get("run") for entry in study.events(FREEZE)):
+                settings["current"].pop("baseline", None)
+        pinned = Study.open(target).settings.current
+    baseline = study.settings.current.baseline or pinned.run
     unsettled = int((agenda(study, pinned.run)["agreed"] == "").sum())
     return Frozen(quarter, target, pinned.run, pinned.judge, then, baseline, unsettled)
 

@@ -76,8 +76,8 @@ def dealt_text(result: "Split") -> str:
     """What each part gained and holds."""
     added, held = (listed(f"{count:,} {part}" for part, count in side.items()) for side in (result.added, result.parts))
     head = f"Added {added}; no other item moved." if any(result.added.values()) else "Every item has its part already."
-    looks = [f"Logged as a look at the test part, as they had answered already: {listed(result.looks)}."]
-    return "\n".join([head, f"The parts hold {held}.", *looks * bool(result.looks), *result.notes])
+    looks = f"Logged as a look at the test part, as they had answered already: {listed(result.looks)}."
+    return lines(head, f"The parts hold {held}.", looks * bool(result.looks), *result.notes)
 
 
 def split_text(result: "Split", folder: str, judge: str) -> str:
@@ -90,9 +90,7 @@ def split_text(result: "Split", folder: str, judge: str) -> str:
 
 def moved_text(moved: list[str], part: str, folder: str) -> str:
     """The items that moved."""
-    done = (
-        f"Moved to {part}, with their groups, and logged: {listed(moved)}." if moved else f"They are in {part} already."
-    )
+    done = f"Moved to {part}, with their groups, and logged: {listed(moved)}." if moved else "Nothing had to move."
     return f"{done}\nNext: skinlab judge {folder} --name JUDGE"
 
 
@@ -118,9 +116,8 @@ def retired_text(result: "Retired", folder: str) -> str:
 
 def agenda_finding(agenda: pd.DataFrame) -> str:
     """How many disagreements there are, and how many are open."""
-    return (
-        f"The people disagree on {counted(len(agenda), 'cell')}. Still to settle: {(agenda['agreed'] == '').sum():,}."
-    )
+    waiting = (agenda["agreed"] == "").sum()
+    return f"The people disagree on {counted(len(agenda), 'cell')}. Still to settle: {waiting:,}."
 
 
 def agenda_text(agenda: pd.DataFrame, folder: str) -> str:
@@ -147,7 +144,7 @@ def changes_text(changes: "list[GuideChange]", folder: str) -> str:
     """The same for each, and what follows."""
     stale = any(change.stale for change in changes)
     after = f"a new run, then skinlab sheet {folder} --rater NAME" if stale else f"skinlab guide {folder} --out FILE"
-    return "\n".join([*(map(change_text, changes) if changes else ["No guide has been edited."]), f"Next: {after}"])
+    return lines(lines(*map(change_text, changes)) or "No guide has been edited.", f"Next: {after}")
 
 
 def frozen_text(frozen: "Frozen", folder: str) -> str:
@@ -155,7 +152,7 @@ def frozen_text(frozen: "Frozen", folder: str) -> str:
     return lines(
         f"Froze {frozen.quarter} in {folder}/quarters/{frozen.quarter}, with run {frozen.run or 'none'} and judge "
         f"{frozen.judge or 'none'}. The study is now in {frozen.next}.",
-        f"New runs are held against {frozen.baseline}, the baseline in study.toml." * bool(frozen.baseline),
+        f"New runs are held against {frozen.baseline}, the baseline." * bool(frozen.baseline),
         f"Frozen unsettled: {counted(frozen.unsettled, 'cell')} on which the people disagree. "
         f"skinlab adjudicate {folder} settles them for later quarters." * bool(frozen.unsettled),
         f"Next: skinlab report {folder} --quarter {frozen.quarter}",

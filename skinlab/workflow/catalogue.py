@@ -186,7 +186,7 @@ def check_pages(
     from skinlab.skincare.site import Visitor
 
     with study.writing():  # A study that cannot keep the results is refused before any request.
-        queue = catalogue_fields(study.items).assign(recipe=products(study)["recipe"])
+        queue = catalogue_fields(study.items, every_list=False).assign(recipe=products(study)["recipe"])
         last = study.table(PAGES, PAGE_COLUMNS).groupby("item")["checked"].max()
     queue = queue[queue["url"] != ""].assign(last=last).sort_values("last", na_position="first", kind="stable")[:limit]
     if queue.empty:

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from skinlab.analysis.effort import hours
 from skinlab.errors import SkinlabError, TableError
 from skinlab.study.folder import Study
 from skinlab.study.sheets import STAMP, Assignment, assignment
@@ -46,9 +47,9 @@ def _written(study: Study, work: Assignment, folder: Path) -> Sheet:
         files = (folder / f"{file_stem(work.rater)}{f'-{at}' * (at > 1)}.xlsx" for at in count(1))
         with (file := next(file for file in files if not file.exists())).open("xb") as opened:
             opened.write(content)
-    hours = len(cells) / len(study.dimensions) * study.settings.minutes_per_item / 60
+    effort = hours(study, len(cells) / len(study.dimensions))
     only_ids = not study.settings.shown and study.outputs(work.run).empty
-    return Sheet(work.rater, file, work.run, cells["item"].nunique(), len(cells), work.unscored, hours, only_ids)
+    return Sheet(work.rater, file, work.run, cells["item"].nunique(), len(cells), work.unscored, effort, only_ids)
 
 
 def next_cells(work: Assignment, *, skipped: Sequence[str] = (), again: pd.DataFrame | None = None) -> pd.DataFrame:

@@ -28,9 +28,8 @@ class Draft:
 def saved_draft(study: Study) -> Draft:
     """The judge as study.toml has it, with the default examples spelt out."""
     settings, text = model_settings(study, "judge", {}), not study.outputs(study.run()).empty
-    examples = settings.examples
-    named = worked_examples(study, "judge", settings, text=text) if examples is None else map(str, examples)
-    return Draft(settings.model, settings.instructions, list(named))
+    named = worked_examples(study, "judge", settings, text=text) if settings.examples is None else settings.examples
+    return Draft(settings.model, settings.instructions, list(map(str, named)))
 
 
 def save_draft(study: Study, draft: Draft) -> None:

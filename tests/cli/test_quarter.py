@@ -55,7 +55,7 @@ def test_from_items_to_the_second_frozen_quarter(command):
     first = figures()
 
     run("import s second.csv --as run")
-    assert sl.Study.open("s").settings.current.baseline == "first"
+    assert sl.gate(sl.Study.open("s")).baselines == ["first"]
     carried = run("carry s --rater chemist --json")
     cells = pd.DataFrame(carried["cells"]).set_index(["item", "dimension"])
     was, now = ((side == TRUTH).stack()[cells.index] for side in (RUN, better))
@@ -76,7 +76,7 @@ def test_from_items_to_the_second_frozen_quarter(command):
     run("guide s oily --value 2 Fine. --meaning changed")
     run("freeze s --why Done")
     assert sl.Study.open("s").quarters == ["2026Q3", "2026Q4"] and sl.Study.open("s").quarter == "2027Q1"
-    assert figures() == first and sl.Study.open("s").settings.current.baseline == "second"
+    assert figures() == first
     assert "frozen already" in command("freeze", "s", "--why", "Again", "--quarter", "2026Q3").output
 
 
@@ -110,6 +110,8 @@ def test_a_chosen_baseline_outlives_a_freeze_and_a_repeat_is_not_the_earlier_run
     with study.editing() as settings:
         settings["current"]["baseline"] = "first"
     assert sl.freeze(study, why="Done", run="a").baseline == "first"
+    assert sl.freeze(study, why="Done", run="first").baseline == "first"
+    assert sl.freeze(study, why="Done", run="b").baseline == "b"
 
 
 def _killed_at(step, act, folder):

@@ -74,3 +74,5 @@ def test_every_column_of_ingredients_is_read(tmp_path):
         file.write_text("\n".join([headings, *rows]))
         found = [row["retinoid"] for row in run("screen", file, *options, "--json")]
         assert found == ["present", "present", "absent", "unknown", "absent"]
+    file.write_text(f'name,key ingredients,ingredients\nA,"Shea Butter, Squalane",{base}')
+    assert run("screen", file, "--json")[0]["rich_texture"] == "unknown"

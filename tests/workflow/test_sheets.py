@@ -8,7 +8,7 @@ import pytest
 
 import skinlab as sl
 from skinlab.study.key import answer_key
-from tests.shop import catalogue, fill, rows_of, shop
+from tests.shop import catalogue, fill, reviews, rows_of, shop
 
 ITEMS, TRUTH, RUN = catalogue(40)
 
@@ -158,6 +158,14 @@ def test_abstaining_is_stored_and_settles_nothing(study):
     sl.import_table(study, fill(sheet(study), TRUTH, abstain), "labels")
     assert set(study.ratings("ann")["status"]) == {"abstain"}
     assert (sl.carry(study).low, sl.carry(study).high) == (0, pytest.approx(1))
+
+
+def test_the_carried_rate_takes_only_items_that_were_drawn(tmp_path):
+    study = shop(tmp_path / "early", ITEMS, RUN)
+    sl.import_table(study, reviews(RUN, (RUN[:10] + 1) % 4), "labels", name="ann")
+    sl.sample(study, 10)
+    sl.import_table(study, reviews(RUN, RUN.loc[study.split.query("stratum_size > 0").index]), "labels", name="bob")
+    assert sl.carry(study).counts["wrong"] == 20 and sl.carry(study).low == pytest.approx(1)
 
 
 def test_a_sheet_from_before_a_changed_meaning_is_stale_on_that_dimension_only(study):
