@@ -94,7 +94,9 @@ def import_table(
 
 def _text_column(study: Study, table: Table, layout: Layout) -> str | None:
     """The column of a run's answers, if no heading says that they are values."""
-    own = {table.find(column) for column in study.items.columns}
+    # An export may repeat the item's own text beside the answer.
+    both = {table.find(name): study.items[name] for name in study.items.columns if name_key(name) in TEXT}
+    own = {column for column, texts in both.items() if column and among(table.cells[column], texts).mean() > 0.5}
     column = next((found for name in (*TEXT[1:], TEXT[0]) if (found := table.find(name)) and found not in own), None)
     if column is None or layout.value or table.find(*study.dimensions):
         return None
@@ -124,7 +126,7 @@ def add_text_run(study: Study, table: Table, column: str, name: str, *, replace:
         lambda r: f'"{name}" already has another text for {r.item}. Use another --name, or --replace.',
     )
     calls = read_calls(table, problems)
-    _check_shown(study, table, "", problems)
+    _check_shown(study, Table(table.name, table.cells.drop(columns=column)), "", problems)
     problems.stop()
     study.add_ratings(Source(name=name, kind="system"), pd.DataFrame())
     study.save(f"outputs/{file_stem(name)}.csv", new.combine_first(old).rename("text").rename_axis("item").to_frame())

@@ -127,6 +127,8 @@ def test_rows_that_are_calls_add_up_and_a_blank_is_unknown(add):
 def test_a_text_run_takes_the_answer_and_drops_a_failed_call(add):
     add("item,text,answer,status\ni0,text of i0,Yes.,ok\ni1,text of i1,Rate limit,error\n", "run", "--name", "t")
     assert add.study().outputs("t").to_dict() == {"i0": "Yes.", "i1": ""}
+    add("item,text\ni0,Perhaps.\n", "run", "--name", "u")
+    assert add.study().outputs("u").to_dict() == {"i0": "Perhaps."}
     assert "--as run" in add("item,answer\ni0,No.\n", "items")
 
 
