@@ -14,6 +14,7 @@ with app.setup:
     from skinlab.analysis.ceiling import ceiling
     from skinlab.analysis.comparison import accept_everything
     from skinlab.analysis.gate import Limits, limits
+    from skinlab.analysis.golden import usual_baseline
     from skinlab.bundled import GOLDEN
     from skinlab.study.folder import Study
     from skinlab.views import charts, sentences
@@ -194,7 +195,7 @@ def _(study):
 def _(study):
     _runs = study.names("system")
     nb.needs(_runs, "This study has no run to gate yet. Add one:", "skinlab import STUDY FILE --as run")
-    _usual = study.settings.current.baseline
+    _usual = usual_baseline(study, study.run())
     candidate = mo.ui.dropdown(_runs, value=study.run(), label="Candidate")
     baseline = mo.ui.dropdown(_runs, value=_usual if _usual in _runs else None, label="Baseline")
     nb.row(candidate, baseline)

@@ -164,7 +164,7 @@ def counts(pairs: Pairs) -> Counts:
     """What happened on these cells, in plain counts."""
     cells, states, scales = pairs.compared, pairs.cells["state"].value_counts(), list(pairs.scales.values())
     truth, given = cells["truth"].to_numpy(), cells["given"].to_numpy()
-    off = np.array([s.values.index(s.not_applicable) if s.not_applicable else -1 for s in scales])[cells["on"]]
+    off = np.array([s.off_code for s in scales])[cells["on"]]
     steps = np.where((truth == given) | ((truth != off) & (given != off)), given.astype(int) - truth, np.nan)
     ordered = all(scale.ordered for scale in scales)
 

@@ -189,7 +189,7 @@ def _steadiness(study: Study, name: str, pairs: pd.DataFrame, tail: float) -> An
     for on, (dimension, scale) in enumerate(scales.items()):
         own = cells["on"].to_numpy() == on
         if reviews or scale.ordered:
-            off = scale.values.index(scale.not_applicable) if scale.not_applicable else -1
+            off = scale.off_code
             step = np.sign(then - now if reviews else now - then) * (own & (then != off) & (now != off))
             moves[f"more lenient on {dimension}", f"stricter on {dimension}"], steps = step, steps + step
         for code, value in enumerate(scale.values):

@@ -93,9 +93,7 @@ def _generosity(some: Panel, codes: Array) -> Array:
         return np.where(codes < 0, np.nan, codes == ACCEPT)
     scales = list(some.scales.values())
     ordered = np.array([scale.ordered for scale in scales])[some.cells["on"], None]
-    off = np.array([s.values.index(s.not_applicable) if s.not_applicable else GAP for s in scales])[
-        some.cells["on"], None
-    ]
+    off = np.array([s.off_code for s in scales])[some.cells["on"], None]
     return np.where(ordered & (codes >= 0) & (codes != off), codes, np.nan)
 
 

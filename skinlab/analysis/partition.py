@@ -41,7 +41,7 @@ def measurable(study: Study, part: str = "test") -> pd.DataFrame:
     reviews = 2 * len(verdicts) > rows["cell"].nunique()
     values, table = np.where(held, answer_key(study, run).value, -1).reshape(-1, count), []
     for at, (name, dimension) in enumerate(study.dimensions.items()):
-        off = dimension.values.index(dimension.not_applicable) if dimension.not_applicable else -1
+        off = dimension.off_code
         applying = values[:, at][(values[:, at] >= 0) & (values[:, at] != off)]
         answers = (
             verdicts["verdict"][verdicts["dimension"] == name] if reviews else pd.Series(applying)

@@ -182,7 +182,7 @@ def _disagreement(study: Study, first: Array, second: Array) -> pd.DataFrame:
     rows, count, groups = [], len(study.dimensions), group_codes(study)
     for on, (name, dimension) in enumerate(study.dimensions.items()):
         a, b = first[on::count], second[on::count]
-        off = dimension.values.index(dimension.not_applicable) if dimension.not_applicable else -1
+        off = dimension.off_code
         both = (a >= 0) & (b >= 0)
         applying = both & ((a != off) | (b != off))
         rate = share((a != b)[applying], groups=groups[applying]).estimate()

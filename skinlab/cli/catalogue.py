@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from skinlab.cli.printing import show
 from skinlab.cli.shared import (
     FAILS,
     json_option,
@@ -13,6 +12,7 @@ from skinlab.cli.shared import (
     optional_study,
     run_option,
     sheet_option,
+    show,
     study_argument,
 )
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from skinlab.cli.printing import show
 from skinlab.cli.shared import (
     CANNOT_TELL,
     FAILS,
@@ -15,6 +14,7 @@ from skinlab.cli.shared import (
     opened,
     optional_study,
     run_option,
+    show,
     study_argument,
 )
 

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skinlab.cli.printing import show
-from skinlab.cli.shared import json_option, main, opened, optional_study, run_option, study_argument
+from skinlab.cli.shared import json_option, main, opened, optional_study, run_option, show, study_argument
 from skinlab.errors import SkinlabError
 
 if TYPE_CHECKING:

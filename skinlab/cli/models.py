@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skinlab.cli.printing import show
-from skinlab.cli.shared import CANNOT_TELL, json_option, main, opened, run_option, study_argument
+from skinlab.cli.shared import CANNOT_TELL, json_option, main, opened, run_option, show, study_argument
 
 if TYPE_CHECKING:
     from skinlab.llm.job import Forecast

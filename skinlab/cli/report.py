@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from skinlab.cli.printing import show
-from skinlab.cli.shared import main, opened, optional_study
+from skinlab.cli.shared import main, opened, optional_study, show
 from skinlab.errors import SkinlabError
 
 FILE = click.Path(dir_okay=False, path_type=Path)

@@ -1,6 +1,8 @@
 """What all commands have in common: the group, shared options, and how figures and errors are printed."""
 
+import gc
 import io
+import re
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +44,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except (SkinlabError, OSError) as error:
-            click.echo(str(error), err=True)
+            show(str(error), err=True)
             ctx.exit(BAD_INPUT)
 
 
@@ -54,6 +56,7 @@ def main() -> None:
     STUDY is a study's folder, or one of the bundled, simulated studies: skincare, shopping, invoices.
     Where it is optional, it defaults to this folder if that is a study, and else to skincare.
     """
+    gc.set_threshold(50_000)  # large tables make many objects and few cycles
 
 
 study_argument = click.argument("study")
@@ -70,8 +73,11 @@ def opened(study: str | None, quarter: str | None = None) -> "Study":
     return Study.open(study, quarter=quarter)
 
 
-def print_json(result: Any) -> None:
-    """Print a result as JSON and nothing else."""
-    from skinlab.views.figures import to_json
+def show(result: object, *, err: bool = False) -> None:
+    """Print text, less the characters that would steer a terminal; print anything else as JSON."""
+    if isinstance(result, str):
+        click.echo(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", " ", result), err=err)
+    else:
+        from skinlab.views.figures import to_json
 
-    click.echo(to_json(result).encode())
+        click.echo(to_json(result).encode())

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from skinlab.cli.shared import json_option, main, opened, print_json, run_option, sheet_option, study_argument
+from skinlab.cli.shared import json_option, main, opened, run_option, sheet_option, show, study_argument
 
 scale_option = click.option(
     "--scale",
@@ -53,7 +53,7 @@ def agree(file: str, as_json: bool, **options: Any) -> None:
     from skinlab.workflow import agreeing
 
     result = agreeing.agree(file, **options)
-    print_json(result.table) if as_json else click.echo(agreement_text(result))
+    show(result.table if as_json else agreement_text(result))
 
 
 @main.command()
@@ -67,7 +67,7 @@ def init(folder: str, start: str, **options: Any) -> None:
     from skinlab.views.terminal import started_text
     from skinlab.workflow import starting
 
-    click.echo(started_text(starting.init(folder, start, **options), folder))
+    show(started_text(starting.init(folder, start, **options), folder))
 
 
 @main.command("import")
@@ -88,4 +88,4 @@ def import_(study: str, file: str, kind: str, as_json: bool, **options: Any) -> 
     from skinlab.workflow.importing import import_table
 
     result = import_table(own := opened(study), file, kind, **options)
-    print_json(result) if as_json else click.echo(imported_text(result, kind, own, study))
+    show(result if as_json else imported_text(result, kind, own, study))

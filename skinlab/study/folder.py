@@ -56,7 +56,7 @@ class Study:
         self.path = path
         self.store = Store(path)
         self._memory: dict[Any, Any] = {}
-        self._tables: dict[str, pd.DataFrame] = {}
+        self._tables: dict[str, tuple[object, pd.DataFrame]] = {}  # with the file's stamp when it was read
 
     def __repr__(self) -> str:
         return f"Study.open({str(self.path)!r})"
@@ -166,8 +166,12 @@ class Study:
         return self.sources[name]
 
     def run(self, name: str | None = None) -> str:
-        """This run's name, checked; by default the current run, or else the newest. "" when there is none."""
-        name = name or self.settings.current.run or next(reversed(self.names("system")), "")
+        """This run's name, checked; by default the current run, or else the newest. "" when there is none.
+
+        A repeat in the same quarter stands behind the run that it repeats.
+        """
+        firsts = {(s.identity, s.quarter): s.name for s in reversed(self.sources.values()) if s.kind == "system"}
+        name = name or self.settings.current.run or next(iter(firsts.values()), "")
         return name and self.source(name, "system").name
 
     def judge(self, name: str | None = None) -> str:
@@ -249,13 +253,14 @@ class Study:
     def table(self, file: str, columns: list[str]) -> pd.DataFrame:
         """A table of the study as text, with at least these columns; empty if there is no such file."""
         if file not in self._tables:
-            cells, data = pd.DataFrame(columns=columns, dtype="str"), self.store.read(file)
+            stamp, data = self.store.stamp(file), self.store.read(file)
+            cells = pd.DataFrame(columns=columns, dtype="str")
             if data is not None:
                 table = read_table(file, expect=columns, data=data)
                 table.require(columns[0])
                 cells = table.cells.rename(columns={table.find(column): column for column in columns})
-            self._tables[file] = cells.assign(**{column: "" for column in columns if column not in cells})
-        return self._tables[file]
+            self._tables[file] = stamp, cells.assign(**{column: "" for column in columns if column not in cells})
+        return self._tables[file][1]
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -268,7 +273,8 @@ class Study:
             )
         with self.store.changing() as outermost:
             if outermost:
-                self._memory, self._tables = {}, {}
+                self._memory = {}
+                self._tables = {file: kept for file, kept in self._tables.items() if kept[0] == self.store.stamp(file)}
             try:
                 yield
             except BaseException:

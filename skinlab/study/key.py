@@ -94,7 +94,7 @@ def answer_key(study: Study, run: str = "") -> AnswerKey:
 
 def _peoples_values(study: Study, cells: Array, votes: Array, ordered: Array) -> Array:
     """As `peoples_value`, but "does not apply" is off the scale: a majority settles first whether it applies."""
-    off = np.array([d.values.index(d.not_applicable) if d.not_applicable else -1 for d in study.dimensions.values()])
+    off = np.array([d.off_code for d in study.dimensions.values()])
     off = off[cells % len(off)]
     is_off = np.arange(votes.shape[1]) == off[:, None]
     lead = np.where(is_off, votes, -votes).sum(axis=1)
@@ -128,9 +128,7 @@ def passes(study: Study, codes: Array) -> Array:
     names, rule = list(study.dimensions), study.settings.pass_rule
     used = codes[:, [names.index(name) for name in rule]]
     lowest = np.array([study.dimensions[name].values.index(value) for name, value in rule.items()])
-    excused = np.array(
-        [d.values.index(d.not_applicable) if d.not_applicable else -1 for d in map(study.dimensions.__getitem__, rule)]
-    )
+    excused = np.array([study.dimensions[name].off_code for name in rule])
     fails = ((used >= 0) & (used < lowest) & (used != excused)).any(axis=1)
     return np.where(fails, 0, np.where((used >= 0).all(axis=1) & bool(rule), 1, -1))
 

@@ -35,6 +35,11 @@ class Dimension(Section, frozen=True, kw_only=True):
     version: int = 1
 
     @property
+    def off_code(self) -> int:
+        """The code of the value for "does not apply"; -1 if there is none."""
+        return self.values.index(self.not_applicable) if self.not_applicable else -1
+
+    @property
     def wording(self) -> str:
         """A hash of what raters read."""
         return digest(self.question, *(f"{value}: {self.guide.get(value, '')}" for value in self.values))

@@ -43,6 +43,13 @@ class Store:
             return self._held[name]
         return (self.path / name).read_bytes() if (self.path / name).is_file() else None
 
+    def stamp(self, name: str) -> object:
+        """Something that changes whenever the file does. A write that is held back equals no other stamp."""
+        if self._held and name in self._held:
+            return object()
+        found = (self.path / name).stat() if (self.path / name).is_file() else None
+        return found and (found.st_ino, found.st_mtime_ns, found.st_ctime_ns, found.st_size)
+
     def names(self) -> list[str]:
         """The study's files, without its frozen quarters and its cache."""
         found = {path.relative_to(self.path).as_posix() for pattern in _PATTERNS for path in self.path.glob(pattern)}

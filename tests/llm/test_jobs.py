@@ -185,7 +185,7 @@ def test_the_commands_name_their_run_and_say_what_follows(labelled, server, comm
         return command(words[0], labelled.path, *words[1:]).output
 
     assert "The current run is one." in run("score", "--name", "one")
-    assert "Next: skinlab reconcile" in run("score", "--name", "two")
+    assert "The current run is one.\nNext: skinlab reconcile" in run("score", "--name", "two")
     assert "differ on 0 of 10" in run("repeatability")
     dev = run("judge", "--name", "j", "--run", "acme-run")
     assert all(words in dev for words in ("j, on run acme-run:", "of 2 bad scores", "--run acme-run --part test"))
