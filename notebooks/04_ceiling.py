@@ -147,13 +147,18 @@ def _(people, study):
 @app.cell
 def _(judge, study):
     mo.stop(not judge.value)
+
+    def _tested():
+        permission = calibration(study, judge.value).permission
+        return nb.stack(sentences.second_opinion(second_opinion(study, judge.value), permission))
+
     nb.stack(
         mo.md("""
         ## A second opinion
         The alternative annotator test (Calderon, Reichart and Dror, 2025) leaves each person out in turn, and asks
         whether the judge matches the others as well as that person does.
         """),
-        sentences.second_opinion(second_opinion(study, judge.value), calibration(study, judge.value).permission),
+        mo.accordion({"Run the test": _tested}, lazy=True),
     )
     return
 

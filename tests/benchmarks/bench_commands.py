@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -33,20 +32,22 @@ COMMANDS = (
     "sample study --n 200",
     "freeze study --why benchmark",
 )
+# A child's peak memory starts at its parent's, so a small process stands between this one and the command.
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(f"{time.perf_counter() - start:.2f} s, {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024:,} MB")
+sys.exit(code)
+"""
 
 
 def timed(*words, folder=None):
-    """Wall seconds and peak megabytes of a process, or of its largest child."""
-    start = time.perf_counter()
-    with tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(words, cwd=folder, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        errors.seek(0)
-        message = errors.read().decode()
-    if process.returncode == 2 or "Traceback" in message:
-        raise RuntimeError(f"{words}: {message}")
-    return f"{time.perf_counter() - start:.2f} s, {usage.ru_maxrss // 1024:,} MB"
+    """Wall seconds, and the peak memory of the largest process."""
+    done = subprocess.run([sys.executable, "-c", METER, *words], cwd=folder, capture_output=True, text=True)
+    if done.returncode == 2 or "Traceback" in done.stderr:
+        raise RuntimeError(f"{words}: {done.stderr}")
+    return done.stdout.strip()
 
 
 def grow(folder, size):
@@ -71,6 +72,7 @@ def grow(folder, size):
             study.add_ratings(study.sources[name], extra[["original", "item"]].merge(rows, on="original"))
     (folder / "run.csv").write_bytes(to_csv(study.ratings(study.run())[["item", "dimension", "value", "reason"]]))
     shutil.copy(folder / "study" / "items.csv", folder)
+    return study
 
 
 def labels(folder, rows):

@@ -1,6 +1,6 @@
 """Time the notebooks in headless Chromium: opening a page, and from a click or a key to the last change on screen.
 
-It takes the bundled skincare study, and summeval.csv if SKINLAB_REFERENCE_DATA is set.
+It takes the bundled skincare study, two larger copies of it, and summeval.csv if SKINLAB_REFERENCE_DATA is set.
 """
 
 import os
@@ -16,6 +16,7 @@ from playwright.sync_api import sync_playwright
 
 from skinlab.study.shapes import Layout
 from skinlab.workflow.starting import init
+from tests.benchmarks.bench_commands import SIZES, grow
 
 REPEATS = 3
 SUMMEVAL_JUDGES = ("gemini_flash", "gemini_pro", "gpt-4o", "gpt-4o-mini", "llama-31", "mistral-v03")
@@ -77,7 +78,7 @@ def measure(browser, study):
                     continue
                 page.goto(f"{address}/{name}")
                 page.wait_for_selector(".lab-head", timeout=300_000)
-                print(f"{study.path.name:10}{name or 'start':15}{'open':22}{elapsed(page):8,.0f}", flush=True)
+                print(f"{len(study.items):<10,}{name or 'start':15}{'open':22}{elapsed(page):8,.0f}", flush=True)
                 for action, act in actions.items():
                     times = [timed(page, act, turn) for turn in range(REPEATS)]
                     print(f"{'':25}{action:22}{statistics.median(times):8,.0f}{max(times):8,.0f}", flush=True)
@@ -87,12 +88,13 @@ def measure(browser, study):
 
 
 def main():
-    print(f"{'study':10}{'notebook':15}{'ms':22}{'median':>8}{'worst':>8}")
+    print(f"{'items':10}{'notebook':15}{'ms':22}{'median':>8}{'worst':>8}")
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), chromium_sandbox=os.geteuid() != 0
         )
-        measure(browser, init(Path(scratch, "skincare")).study)
+        for size in SIZES:
+            measure(browser, grow(Path(scratch, str(size)), size))
         if data := os.environ.get("SKINLAB_REFERENCE_DATA"):
             labels = Path(data, "labels", "summeval.csv")
             measure(browser, init(Path(scratch, "summeval"), labels, layout=Layout(judges=SUMMEVAL_JUDGES)).study)

@@ -1,8 +1,8 @@
 """Coefficients with their intervals, beside statsmodels, scikit-learn and evalica.
 
-    python tests/benchmarks/bench_stats.py
+    python -m tests.benchmarks stats
 
-Times are CPU milliseconds on simulated ratings, and every call gets ratings it has not seen. "First" empties skinlab's
+Times are milliseconds on simulated ratings, and every call gets ratings it has not seen. "First" empties skinlab's
 caches of random draws before each call, and is what the targets are held to; "warm" keeps them. A peer gets the same
 number of raters, but no groups or dimensions, which none of them takes.
 """
@@ -42,9 +42,9 @@ def timed(function, *shape, repeats=5, before=gc.collect):
     for _ in range(repeats):
         frame = ratings(*shape)
         before()
-        start = time.process_time()
+        start = time.perf_counter()
         function(frame)
-        times.append(1000 * (time.process_time() - start))
+        times.append(1000 * (time.perf_counter() - start))
     return median(times)
 
 
@@ -96,9 +96,9 @@ def show(name, function, shape, peer, theirs, target):
 
 
 def main():
-    frame, start = ratings(990, 2), time.process_time()
+    frame, start = ratings(990, 2), time.perf_counter()
     sl.kappa(frame[0], frame[1])
-    print(f"The very first kappa of this process, on 990 items: {1000 * (time.process_time() - start):.1f} ms")
+    print(f"The very first kappa of this process, on 990 items: {1000 * (time.perf_counter() - start):.1f} ms")
     print(f"{'':22}{'items':>10}{'first':>8}{'warm':>8}  {'peer':24}{'its time':>9}{'ratio':>8}{'target':>7}")
     for items, target, repeats in [(990, 3, 3), (55_000, 100, 1)]:
         theirs = {

@@ -6,6 +6,8 @@ def test_it_names_the_vague_dimension_and_exports_it(lab):
     expect(page.get_by_role("row").filter(has_text="Rubric problem")).to_contain_text("dullness")
     expect(page.get_by_role("row").filter(has_text="Judge problem")).to_contain_text("fine")
     assert lab.download("Download these dimensions")["dimension"].tolist() == ["dullness"]
+    page.get_by_text("Run the test").click()
+    expect(page.get_by_text("accepts everything")).to_be_visible()
     page.get_by_role("combobox").first.select_option("(none)")
     expect(page.get_by_role("row").filter(has_text="Judge problem")).to_have_count(0)
 
