@@ -233,7 +233,7 @@ def regressions(now: pd.DataFrame, before: list[pd.DataFrame], *, anchored: bool
     alone = slips & passes & (passed.sum(axis=0) == len(before) - 1)
     x, y = now["item"][broken].nunique(), sum(now["item"][run].nunique() for run in alone)
     real = certain.any() or (x > 0 and (not slips.any() or regression_chance(x, y, len(before)) < ONE_SIDED))
-    said = f"{broken.sum():,} of {counted(passed.all(axis=0).sum(), 'case')} that passed in the baseline fail now."
+    said = f"{broken.sum():,} of {counted(int(passed.all(0).sum()), 'case')} that passed in the baseline fail now."
     said += f" Costly errors that the baseline did not make: {new_harm.sum():,}." * bool(new_harm.any())
     excuse = f" Flakiness could explain it: {counted(y, 'item')} broke in just one of {len(before)} baseline runs."
     said += excuse * bool(x and not real)

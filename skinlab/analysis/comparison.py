@@ -215,7 +215,7 @@ def repeatability(study: Study, source: str | None = None, *others: str) -> Repe
     frames = [rows[((rows["reviewed"] != "") == reviews) & counts[rows["cell"]]] for rows in frames]
     cells = pd.concat([rows[UNIT] for rows in frames]).drop_duplicates().sort_values("cell")
     panel = np.column_stack(
-        [np.append(pairing.answers(rows, reviews=reviews), GAP)[positions(cells, rows)] for rows in frames]
+        [np.append(pairing.answers(rows, reviews=reviews), [GAP])[positions(cells, rows)] for rows in frames]
     )
     twice = (panel >= 0).sum(axis=1) >= 2
     if not twice.any():

@@ -183,7 +183,7 @@ def _against(study: Study, name: str, reference: str, counts: Array, reviews: bo
         other = _comparable(study.ratings(reference), reviews)
         ever, other = other["cell"], other[~other["stale"]]
         at = positions(rows, other)
-        truth, value = (np.append(answers(other, reviews=kind), GAP)[at] for kind in (reviews, False))
+        truth, value = (np.append(answers(other, reviews=kind), [GAP])[at] for kind in (reviews, False))
         voted, expected = at >= 0, other["cell"].to_numpy()[answers(other, reviews=reviews) >= 0]
     stale, failed = rows["stale"].to_numpy(), (rows["status"] != "ok").to_numpy()
     states = pd.array(["stale", "abstain", "error", "compared", "open", "stale", "unrated"], dtype="str")
@@ -238,7 +238,7 @@ def _peoples(study: Study, run: str, rows: pd.DataFrame, reviews: bool) -> tuple
         votes.assign(lead=np.where(votes["verdict"] == "accept", GOOD, BAD)).groupby(UNIT, as_index=False)["lead"].sum()
     )
     at, direct = positions(rows, votes), key.basis[cell] > BASES.index("reviews")
-    lead = np.where(direct, state, np.append(votes["lead"].to_numpy(), 0)[at])
+    lead = np.where(direct, state, np.append(votes["lead"].to_numpy(), [0])[at])
     return np.select([lead > 0, lead < 0], [ACCEPT, REJECT], GAP), np.where(lead > 0, asked, value), direct | (at >= 0)
 
 

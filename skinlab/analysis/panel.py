@@ -81,10 +81,10 @@ def _judged(study: Study, judge: str, cells: pd.DataFrame, reviews: bool) -> Arr
     sources = map(study.ratings, reversed(same_judge(study, judge)))
     rows = pd.concat(rows[~rows["stale"] & rows["cell"].isin(cells["cell"])] for rows in sources)
     alike = reviews and are_reviews(rows)
-    said = np.append(answers(rows, reviews=alike), GAP)[positions(cells, rows, UNIT if alike else ["cell", "seen"])]
+    said = np.append(answers(rows, reviews=alike), [GAP])[positions(cells, rows, UNIT if alike else ["cell", "seen"])]
     if reviews and not alike:
         said = np.where(said < 0, GAP, np.where(said == cells["reviewed_code"], ACCEPT, REJECT))
-    return np.where(in_part(study, "all", judge)[cells["cell"] // len(study.dimensions)], said, GAP)
+    return np.asarray(np.where(in_part(study, "all", judge)[cells["cell"] // len(study.dimensions)], said, GAP))
 
 
 def _generosity(some: Panel, codes: Array) -> Array:

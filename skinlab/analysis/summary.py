@@ -122,7 +122,7 @@ def side_by_side(study: Study, judge: str | None = None) -> pd.DataFrame:
     pairs, rows = paired(study, source.name, alone=True), study.ratings(source.name)
     rows = _listable(study, source.name, rows[~rows["stale"]]).sort_values("cell", ignore_index=True)
     at, on = positions(rows, pairs.cells), rows["cell"].to_numpy() % len(study.dimensions)
-    truth, value, given = (np.append(pairs.cells[name], GAP)[at] for name in ("truth", "truth_value", "given"))
+    truth, value, given = (np.append(pairs.cells[name], [GAP])[at] for name in ("truth", "truth_value", "given"))
     own = ["verdict"] * pairs.has_bad_class + ["value", "reason"]
     columns = {
         "part": study.parts.reindex(rows["item"]).array,

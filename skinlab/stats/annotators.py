@@ -91,7 +91,7 @@ def _lead_in_distance(people: Array, judge: Array) -> Array:
     """How much nearer each person is to the others' mean than the judge is, which ranks them as RMSE does."""
     others = (np.nansum(people, axis=1, keepdims=True) - people) / ((~np.isnan(people)).sum(axis=1, keepdims=True) - 1)
     theirs, own = np.abs(judge - others), np.abs(people - others)
-    return np.where(np.isclose(theirs, own, rtol=1e-9, atol=0), 0, theirs - own)
+    return np.asarray(np.where(np.isclose(theirs, own, rtol=1e-9, atol=0), 0, theirs - own))
 
 
 def _test(lead: Array, epsilon: float) -> pd.DataFrame:

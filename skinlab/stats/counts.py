@@ -33,7 +33,7 @@ def disagreement(size: int, weights: str | ArrayLike | None = None) -> Array:
     if isinstance(weights, str):
         if weights not in ("linear", "quadratic"):
             raise SkinlabError(f'weights is {weights!r}. Give "linear", "quadratic" or a matrix of costs.')
-        return (steps / max(size - 1, 1)) ** (1 if weights == "linear" else 2)
+        return np.asarray((steps / max(size - 1, 1)) ** (1 if weights == "linear" else 2))
     try:
         costs = np.asarray(weights, dtype=float)
     except (TypeError, ValueError):

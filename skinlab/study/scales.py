@@ -79,6 +79,9 @@ def _inferred(file: str, name: str, used: pd.DataFrame, na: str | None) -> Dimen
         return Dimension(values=_steps(where, {Decimal(key) for key in key[used["numeric"]]}), ordered=True)
     # "None" or "error" is an answer if a person gave it, and a failed call if only a judge did.
     by_people = key.isin(key[~used["judge"]])
+    if words["key"].nunique() > 1 and used["rater"][~used["judge"]].nunique() > 1:
+        # One rater's "error" beside a full scale is a failed call too, though nobody said that they are a judge.
+        by_people &= ~used["failure"] | (used.groupby("key")["rater"].transform("nunique") > 1)
     answers = {"none", *["-"] * bool((key == "+").any()), *(_NA if na == "label" else ())}
     if na is None and len(unclear := used[key.isin(_NA) & by_people]):
         raise SkinlabError(

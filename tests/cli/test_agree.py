@@ -105,6 +105,11 @@ def test_gaps_among_words(agree):
     assert agree(text, "--judge", "b")[None, "cohen", "a", "b"]["n"] == 2
 
 
+def test_error_is_a_label_only_where_people_use_it_so(agree):
+    assert agree(wide(a=["yes", "no", "yes"], b=["yes", "no", "error"]))[None, "cohen", "a", "b"]["n"] == 2
+    assert agree(wide(a=["ok", "ok", "ok"], b=["ok", "ok", "error"]))[None, "cohen", "a", "b"]["n"] == 3
+
+
 def test_a_failed_calls_fallback_value_is_not_scored(agree):
     text = wide(a=[1, 1, 0, 0], b=[1, 0, 0, 0], status=["success", "timeout", "success", "success"])
     assert agree(text, "--judge", "b")[None, "cohen", "a", "b"]["value"] == 1
