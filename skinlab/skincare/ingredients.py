@@ -39,6 +39,12 @@ _PROSE_WORD = re.compile(
 )
 _EXCERPT = re.compile(r"\b(?:key|hero|star|main|featured|highlighted|highlights|active|actives)\b")
 _CUT_SHORT = re.compile(r"(?:\.\.\.|…|\betc\b|\b(?:and|read|see|show) more\b)\W{0,5}\Z", re.IGNORECASE)
+_LEFT_OUT = re.compile(
+    r":(?<!directions:)(?<!warnings:)(?<!use:)\s*"
+    r"(?:(?:please )?(?:see|refer to) (?:\w+ ){0,2}(?:pack\w*|box|label|carton)|coming soon|tb[acd]) *(?:[.\n]|\Z)"
+)
+_OTHER_SCRIPT = re.compile(r"[\u0400-\u06ff\u0e00-\u0e7f\u1100-\u11ff\u3040-\u9fff]")
+_BEFORE_LONE_FIGURE = re.compile(r"[,:\n](?<=[a-z)].)(?= *\d[\d.,]{0,6} ?% *(?:[,;.\n]|\Z))", re.DOTALL)
 _LABEL = re.compile(r"\b(?:(?:in)?active |other )?ingredient[a-z]*|may contain.*|\bw/w\b", re.DOTALL)
 
 
@@ -117,6 +123,8 @@ def read_list(raw: str) -> IngredientList:
 def _passages(folded: str) -> Iterator[tuple[list[Entry], str, str]]:
     """Each passage's entries, with the marks before and after it."""
     folded = folded.replace("(and)", ";    ")
+    if "%" in folded:
+        folded = _BEFORE_LONE_FIGURE.sub(" ", folded)  # "Glycolic Acid, 10%" is one entry.
     for separator in (" - ", " / ", "\t", "/"):
         if folded.count(separator) > max(2, sum(map(folded.count, ",;•\n" if separator == "/" else ",;•"))):
             folded = re.sub(rf"(?<=\S){separator}", ";".center(len(separator)), folded)
@@ -193,6 +201,11 @@ def _problem(text: str, parts: list[Part]) -> str:
         return "there is no ingredient list"
     if _CUT_SHORT.search(text[-20:]):
         return "the list is cut short"
+    if _LEFT_OUT.search(text.lower()):
+        return "a part of the list is left out"
+    entries = () if text.isascii() else (entry.words for part in parts for entry in part.entries)
+    if any(_OTHER_SCRIPT.search(name) and not likeness(name) for name in entries):
+        return "some names are not in Latin script"
     if "inactive" in parts[0].heading and not re.search(r"%|\bactive", text, re.IGNORECASE):
         return "the active ingredients are not given"
     for part in parts:

@@ -70,7 +70,8 @@ def _either(names: Iterable[str]) -> str:
     for name in names:
         pattern = re.escape(fold(name).strip().replace("-", " "))
         pattern = re.sub(r"\\ (?=[a-z]\b)", r"[\\s-]+", pattern)  # "vitamina E" is not vitamin A.
-        patterns.append(pattern.replace(r"\ ", r"[\s-]*").replace(r"\*", "[a-z]{0,30}").replace("/", r"\s*/\s*"))
+        pattern = pattern.replace(r"\ ", r"[\s-]*(?:\([a-z ]{1,30}\)\s*)?")  # "Shell (Walnut) Powder"
+        patterns.append(pattern.replace(r"\*", "[a-z]{0,30}").replace("/", r"\s*/\s*"))
     return "|".join(patterns) or "(?!)"
 
 

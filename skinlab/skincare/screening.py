@@ -15,7 +15,10 @@ from skinlab.study.spelling import GAPS, name_key
 
 HEADINGS = {
     "name": ("name", "product_name", "productname", "product", "title", "product_title"),
-    "ingredients": ("ingredients", "ingredients_text", "ingredient_list", "ingredients_list", "inci", "composition"),
+    "ingredients": (
+        *("ingredients", "ingredients_text", "ingredient_list", "ingredients_list", "inci", "composition"),
+        *("inci_list", "ingredients_(inci)", "full_ingredients", "full_ingredient_list", "ingrédients"),
+    ),
     "category": ("category", "product_type", "type", "label", "categories"),
     "texture": ("texture",),
     "brand": ("brand", "brand_name", "brands"),
@@ -42,9 +45,11 @@ _POLYMER = re.compile(r"[\sa-z/-]{0,40}(?<![a-z])(?:co|cross)polymer")
 _REST_OF_NAME = re.compile(r"\s+(?:acids?|palmitate|acetate|propionate|linoleate|retinoate)\b")
 _LONGER_NAME = re.compile(r"\s*\)?[\s-]*(?!crystal|bead|granul|powder)[a-z]")
 _FILLER = (
-    r"(?:acids?|acide|acido|complex|blend|peel|peeling|solution|toner|serum|cream|pads|ahas?|bha|pha|at|pure|l|of)\b"
+    r"(?:acids?|acide|acido|complex|blend|peel|peeling|solution|toner|serum|cream|pads"
+    r"|ahas?|bha|pha|at|pure|l|of|usp)\b"
 )
 _FIGURE_AFTER = re.compile(rf"(?:[\s()\[\]/:*<≤-]|{_FILLER}){{0,12}}?{PERCENT}")
+_FOOT_OF_RANGE = re.compile(r"\d[\d.,]{0,6} ?%? ?(?:-|to) ?(?=\d[\d.,]{0,6} ?%\s*(?:\)|\Z))")
 _FIGURE_BEFORE = re.compile(rf"{PERCENT}(?:[\s)]|(?:pure|vegan|natural|free|of|de|acide|acido|l-|w/w)){{0,6}}\Z")
 _OTHER_ACTIVE = re.compile(rf"(?:{INGREDIENT_WORD.pattern}|\b(?:bha|pha|vitamin [a-e]\d?|zinc|spf))[\s(]*\Z")
 _NEXT_LIST = re.compile(r"\n *(?:water|aqua)\b")
@@ -204,7 +209,7 @@ def _figure(before: str, words: str, end: int) -> float | None:
         earlier = before[: ahead.start()]
         if not _OTHER_ACTIVE.search(earlier) or re.match(rf"[^%]*?(?<![a-z] ){PERCENT}\s*[a-z]", earlier):
             return percent(ahead[1])
-    after = _FIGURE_AFTER.match(words, end)
+    after = _FIGURE_AFTER.match(_FOOT_OF_RANGE.sub("", words[end : end + 200]))
     if not after or ("bha" in after[0] and "/" not in after[0]):
         return None
     return percent(after[1])

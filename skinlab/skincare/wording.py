@@ -7,18 +7,24 @@ from functools import lru_cache
 
 PERCENT = r"(?<![\d.])(\d{1,3}(?:[.,]\d{1,4})?|\.\d{1,4})\s?(?:%|percent\b|per cent\b)"
 
-_BREAK = re.compile(r"</li>\s*<li\b[^<>]*>|</?(?:br|p|div|li|ul|ol|tr|h[1-6])\b[^<>]*>", re.IGNORECASE)
+_BREAK = re.compile(
+    r"</(?:li|td)>\s*<(?:li|td)\b[^<>]*>|</?(?:br|p|div|li|ul|ol|tr|td|th|h[1-6])\b[^<>]*>"
+    r"|</(?:span|a)>(?-i:(?<=[a-z)]</span>)|(?<=[a-z)]</a>))<(?:span|a)\b[^<>]*>(?-i:(?=[A-Z]))",  # A tag a name.
+    re.IGNORECASE,
+)
 _TAG = re.compile(r"""<(?:/?[a-zA-Z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+)?\s*/?|!--[^<>]*+)>""")
 _SPLIT_WORD = re.compile(r"-(?<=[^\W\d]-)\n(?=[^\W\d])")
 _FOREIGN = re.compile(r"[^\t\n -~]")
 _PLAIN = dict.fromkeys("‐‑‒–—−", "-") | dict.fromkeys("·●▪◦∙・|", "•") | {"’": "'", "，": ",", "、": ","}
+_PLAIN |= dict(zip("аеіорсхАЕІОРСТХ", "aeiopcxaeiopctx", strict=True))  # Cyrillic letters that pass for Latin ones.
 
 _DENIAL = re.compile(
     r"(?<![a-z-])(?=[acdfilmnopstuwz0])(?:"
     r"(?P<firm>(?:formulated|made) without"
     r"|(?:do(?:es)? ?n[o']t|never) (?:contain|include|use|combine|mix|layer|apply)s?"
     r"|contains? no|avoid(?:ing)?|not (?:formulated|made|for use|to be used) with)"
-    r"|without|free[ -](?:of|from)|free(?=:)|no(?= [a-z]|:)|not|sans|ohne|frei von|sin|senza|zonder|(?<![\d.,])0 ?%"
+    r"|without|free[ -](?:of|from)|(?<![a-z] )free(?=:)|no(?= [a-z]|:)|not"
+    r"|sans|ohne|frei von|sin|senza|zonder|(?<![\d.,])0 ?%"
     r"|alternatives? (?:to|for|of)|than(?! [\d.])|unlike|instead of|(?:similar|compared|comparable) to"
     r"|mimics?|lack(?:s|ing)?|absence of|alongside|(?:compatible|together|in combination) with"
     r"|if (?:you|using)"

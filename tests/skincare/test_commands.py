@@ -24,7 +24,7 @@ def test_screen_reads_any_export_in_file_order(tmp_path):
         ("NA", "unknown", "unknown"),
     ]
     assert "row 2, Crème (Rétinol: in the list)" in run("screen", file, *options)
-    file.write_text("name,ingredients\n")
+    file.write_text("Product Title,INCI List\n")
     assert run("screen", file, "--json") == [] and "0 products" in run("screen", file)
 
 
