@@ -51,6 +51,10 @@ _FILLER = (
 _FIGURE_AFTER = re.compile(rf"(?:[\s()\[\]/:*<≤-]|{_FILLER}){{0,12}}?{PERCENT}")
 _FOOT_OF_RANGE = re.compile(r"\d[\d.,]{0,6} ?%? ?(?:-|to) ?(?=\d[\d.,]{0,6} ?%\s*(?:\)|\Z))")
 _FIGURE_BEFORE = re.compile(rf"{PERCENT}(?:[\s)]|(?:pure|vegan|natural|free|of|de|acide|acido|l-|w/w)){{0,6}}\Z")
+# A label's warning, and an entry such as "Vitamins C, E and A". Praise of a plant oil's vitamins is neither.
+_VITAMIN_A = re.compile(
+    r"contains vitamin a\. consider|(?:^|[,;] ?)vitamins? (?:[b-k]\d{0,2} ?(?:, and|[,&+/]|and) ?){1,8}a(?= ?(?:[,.;&+/)]|and\b|$))"
+)
 _OTHER_ACTIVE = re.compile(rf"(?:{INGREDIENT_WORD.pattern}|\b(?:bha|pha|vitamin [a-e]\d?|zinc|spf))[\s(]*\Z")
 _NEXT_LIST = re.compile(r"\n *(?:water|aqua)\b")
 # In a name, "No Filter Glycolic Peel" denies the next word only.
@@ -140,6 +144,12 @@ def _screen_product(name: str, raw: str, category: str, texture: str, *, names: 
         "rich_texture": _rich(mentions["occlusive"], kinds, _kinds(fold(texture), names), names),
     }
     verdicts["strong_aha"], above_trace, total = _acids(mentions, names)
+    if verdicts["retinoid"].state == ABSENT and _VITAMIN_A.search(listed.text.lower()):
+        verdicts["retinoid"] = _Verdict(UNKNOWN, "vitamin A is named among other vitamins, or in a warning", [])
+    if verdicts["strong_aha"].state == ABSENT and not total and (acids := verdicts["strong_aha"].mentions):
+        in_name = "%" in title and any(m.where == "name" for key in _ACIDS for m in mentions[key])
+        if in_name or any(re.match(r"[\s(]*[\d.,]+ ?mg", listed.text[m.end : m.end + 20]) for m in acids):
+            verdicts["strong_aha"] = above_trace = _Verdict(UNKNOWN, "a strength may be stated, in another form", acids)
     causes = (verdicts["retinoid"], verdicts["benzoyl_peroxide"], above_trace)
     verdicts["photosensitiser"] = max(causes, key=lambda verdict: (ABSENT, UNKNOWN, PRESENT).index(verdict.state))
     states, whys, matches = [], [], []
@@ -178,10 +188,15 @@ def _mentions(title: str, listed: IngredientList, names: Names) -> dict[str, lis
             for key, start, end, figure in _named_in(words, names):
                 place = position if ordered else None
                 mentions[key].append(_Mention(key, "list", offset + start, offset + end, figure, number, place, trace))
-                trace |= key == "preservative" and ordered and start < 3
+                trace |= key == "preservative" and ordered and start < 3 and not _in_blend(listed.text, offset)
             if "\n" in words and _NEXT_LIST.search(words):  # A kit whose parts have no headings.
                 trace = False
     return mentions
+
+
+def _in_blend(text: str, offset: int) -> bool:
+    """A blend's own preservative is listed with the blend, so it says nothing of what follows."""
+    return text[max(0, offset - 8) : offset].lower().rstrip().endswith("(and)")
 
 
 @lru_cache(maxsize=100_000)

@@ -26,7 +26,7 @@ STATUS_WORDS = {
 # Columns that keep the books: nobody's labels, and not for a rater to see.
 BOOKKEEPING = re.compile(
     r"(.*[_.])?(group|notes?|comments?|reason(ing)?s?|rationale|explanation|evidence|split|date|time(stamp)?"
-    r"|seconds|ms|latency|cost|tokens|confidence|id|index|row)|unnamed:_\d+"
+    r"|critiques?|feedback|justification|remarks?|seconds|ms|latency|cost|tokens|confidence|id|index|row)|unnamed:_\d+"
 )
 HEADINGS = {
     "item": ("item", "item_id", "id", "case_id", "case", "product_id", "sku", ""),
@@ -42,7 +42,7 @@ _IN_REVIEWS = {"value": ("correction", "corrected_score", "right_score", "value"
 _ABOUT_THE_ITEM = (*TEXT, *INPUT, *"name title category brand price topic difficulty language".split())
 _SUMS = ("total", "totals", "grand_total", "sum", "average", "mean")
 _NESTED = re.compile(
-    r"(?P<rater>.+?)[_ ](?P<kind>scores?|labels?|ratings?|reasons?)\.(?P<dimension>.+?)"
+    r"(?P<rater>.+?)(?:[_ ](?P<kind>scores?|labels?|ratings?|reasons?)|(?<=human)|(?<=judge))\.(?P<dimension>.+?)"
     rf"(\.(?P<part>{'|'.join([*HEADINGS['value'], *HEADINGS['reason'], 'evidence', 'confidence'])}))?",
     re.I,
 )
@@ -177,17 +177,19 @@ def _check_counts(file: str, **counts: int) -> None:
 
 
 def _nested(table: Table) -> Spread:
-    """Columns such as human_scores.tone and judge_scores.tone.reason, as nested JSON gives them."""
+    """Columns such as human_scores.tone, human.tone and judge_scores.tone.reason, as nested JSON gives them."""
     spread: Spread = {}
     for match in filter(None, map(_NESTED.fullmatch, table.cells.columns)):
-        part = name_key(match["part"] or match["kind"]).removesuffix("s")
+        part, dimension = name_key(match["part"] or match["kind"] or "value").removesuffix("s"), match["dimension"]
+        if not match["kind"] and not match["part"] and BOOKKEEPING.fullmatch(name_key(dimension)):
+            continue
         if role := next((role for role in ("value", "reason", "evidence") if part in HEADINGS[role]), None):
-            spread.setdefault((match["rater"], match["dimension"]), {})[role] = match.string
+            spread.setdefault((match["rater"], dimension), {})[role] = match.string
     return {key: _with_reason(table, key[0]) | own for key, own in spread.items() if "value" in own}
 
 
 def _with_reason(table: Table, column: str) -> dict[str, str]:
-    words = {"reason": (*HEADINGS["reason"], "notes", "comment"), "evidence": ("evidence",)}
+    words = {"reason": (*HEADINGS["reason"], "notes", "comment", "critique"), "evidence": ("evidence",)}
     beside = {role: table.find(*(column + mark + word for word in own for mark in " .")) for role, own in words.items()}
     return {"value": column} | {role: found for role, found in beside.items() if found}
 

@@ -181,6 +181,24 @@ def test_raters_are_not_shown_each_others_notes(command):
     assert "I gave 1" not in command("prompt", "s", "q1").output
 
 
+def test_cases_with_an_object_for_each_rater(command):
+    cases = [
+        {
+            "id": at,
+            "query": f"q{at}",
+            "critique": "Too curt",
+            "human": {"tone": at % 2, "notes": "Hm"},
+            "judge": {"tone": 1},
+        }
+        for at in range(4)
+    ]
+    Path("cases.json").write_text(json.dumps(cases))
+    command("init", "s", "--from", "cases.json", "--judge", "judge")
+    study = sl.Study.open("s")
+    assert (list(study.dimensions), study.settings.shown) == (["tone"], ("query",))
+    assert study.ratings("human")["reason"].tolist() == ["Hm"] * 4
+
+
 def test_init_from_nested_cases(command):
     Path("cases.json").write_text(json.dumps(CASES))
     assert command("init", "s", "--from", "cases.json").exit_code == 0

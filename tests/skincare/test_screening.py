@@ -248,3 +248,19 @@ def test_real_catalogues(reference_data, file, name, ingredients):
     plainly_listed = lists.str.split("formulated without").str[0].str.contains(r", Retin(?:ol|yl Palmitate),")
     assert (screened["retinoid"][plainly_listed] == "present").all()
     assert screened["usable"].mean() > 0.75
+
+
+@pytest.mark.parametrize(
+    ("name", "ingredients", "family", "state"),
+    [
+        ("Serum", "Aqua, Glycerin, Squalane, Vitamins C, E and A, Phenoxyethanol", "retinoid", "unknown"),
+        ("Serum", f"{BASE}. Warning: contains Vitamin A. Consider your daily intake.", "retinoid", "unknown"),
+        ("Serum", "Aqua, Glycerin, Squalane, Vitamin E & A", "retinoid", "unknown"),
+        ("Serum", "Aqua, Glycerin, Squalane, Vitamin E, A Blend of Oils", "retinoid", "absent"),
+        ("Peel", "Aqua, Glycerin, Phenoxyethanol, Glycolic Acid 100 mg/g", "strong_aha", "unknown"),
+        ("Glycolic Night Renewal Peel 10%", "Aqua, Glycerin, Phenoxyethanol, Glycolic Acid", "strong_aha", "unknown"),
+        ("Peel", "Aloe Leaf Juice (and) Potassium Sorbate, Glycolic Acid, Glycerin, Aqua", "strong_aha", "present"),
+    ],
+)
+def test_a_hazard_in_an_unusual_form_is_not_absent(name, ingredients, family, state):
+    assert one(ingredients, name)[family] == state
