@@ -53,7 +53,8 @@ _FOOT_OF_RANGE = re.compile(r"\d[\d.,]{0,6} ?%? ?(?:-|to) ?(?=\d[\d.,]{0,6} ?%\s
 _FIGURE_BEFORE = re.compile(rf"{PERCENT}(?:[\s)]|(?:pure|vegan|natural|free|of|de|acide|acido|l-|w/w)){{0,6}}\Z")
 # A label's warning, and an entry such as "Vitamins C, E and A". Praise of a plant oil's vitamins is neither.
 _VITAMIN_A = re.compile(
-    r"contains vitamin a\. consider|(?:^|[,;] ?)vitamins? (?:[b-k]\d{0,2} ?(?:, and|[,&+/]|and) ?){1,8}a(?= ?(?:[,.;&+/)]|and\b|$))"
+    r"contains vitamin a\. consider"
+    r"|(?:^|[,;] ?)vitamins? (?:[b-k]\d{0,2} ?(?:, and|[,&+/]|and) ?){1,8}a(?= ?(?:[,.;&+/)]|and\b|$))"
 )
 _OTHER_ACTIVE = re.compile(rf"(?:{INGREDIENT_WORD.pattern}|\b(?:bha|pha|vitamin [a-e]\d?|zinc|spf))[\s(]*\Z")
 _NEXT_LIST = re.compile(r"\n *(?:water|aqua)\b")
