@@ -15,8 +15,8 @@ import pandas as pd
 import tomlkit
 
 from skinlab.bundled import GOLDEN, STUDIES
-from skinlab.errors import SkinlabError, TableError
-from skinlab.study.ratings import COLUMNS, KEY, STATUSES, VERDICTS, Added, Kind, Source, codes, completed, merged
+from skinlab.errors import SkinlabError
+from skinlab.study.ratings import COLUMNS, Added, Kind, Source, check_stored, codes, completed, merged
 from skinlab.study.rubric import Dimension, Settings, checked, digest, parse_settings, parse_toml
 from skinlab.study.spelling import TWO_WAYS, among, listed, name_key
 from skinlab.study.store import Store, checked_quarter, file_stem
@@ -73,7 +73,7 @@ class Study:
         if quarter and checked_quarter(quarter) in study.quarters:
             return cls.open(study.path / "quarters" / quarter)
         study._check_frozen()
-        if quarter not in (None, "", study.settings.current.quarter) or not study.dimensions:
+        if quarter not in (None, "", study.settings.current.quarter):
             known = listed(dict.fromkeys([*study.quarters, study.quarter]))
             raise SkinlabError(f"The study has no quarter {quarter}. It has {known}.")
         return study
@@ -230,7 +230,7 @@ class Study:
             code=codes(rows["value"], on, self.dimensions),
             reviewed_code=codes(rows["reviewed"], on, self.dimensions),
         )
-        _check_ratings(file, rows)
+        check_stored(file, rows)
         return rows
 
     @property
@@ -384,24 +384,3 @@ class Study:
             raise SkinlabError(
                 f"The frozen quarter {self.path.name} was changed: {listed(edited)}. Restore it from a copy."
             )
-
-
-def _check_ratings(file: str, rows: pd.DataFrame) -> None:
-    """Stored files can be edited by hand, and so can the rubric under them."""
-    ok, review = rows["status"] == "ok", rows["reviewed"] != ""
-    faults = {
-        "the value is not on the scale in study.toml": ok & (rows["code"] < 0) & (~review | (rows["value"] != "")),
-        "the reviewed value is not on the scale in study.toml": review & (rows["reviewed_code"] < 0),
-        "a review needs the verdict accept or reject": ok & review & ~rows["verdict"].isin(VERDICTS),
-        f"the status must be one of {listed(STATUSES)}": ~rows["status"].isin(STATUSES),
-        f"an earlier row has the same {listed(KEY)}": rows.duplicated(["cell", "reviewed_code"]),
-    }
-    faults = {fault: where & ~rows["stale"] for fault, where in faults.items()}
-    problems = [
-        f'{file}, row {row.Index} ({row.item}, {row.dimension}, "{row.value}"): {fault}.'
-        for fault, where in faults.items()
-        if where.any()
-        for row in rows[where].itertuples()
-    ]
-    if problems:
-        raise TableError(problems)

@@ -44,6 +44,8 @@ def stacked(study: Study, kind: Kind) -> pd.DataFrame:
 @remembered
 def standing(study: Study, kind: Kind, run: str = "") -> pd.DataFrame:
     """The answers of a kind that hold for the items (and this run's text) as they are now: each rater's latest."""
+    if run and study.outputs(run).empty:
+        return standing(study, kind, "")
     rows = stacked(study, kind)
     rows = rows[~rows["stale"] & (rows["status"] == "ok")]
     rows = rows[rows["seen"] == study.seen(run).array.take(rows["cell"].to_numpy() // len(study.dimensions))]
@@ -61,6 +63,8 @@ def peoples_value(votes: Array, ordered: Array) -> Array:
 @remembered
 def answer_key(study: Study, run: str = "") -> AnswerKey:
     """People vote; anchors override them, and adjudication overrides both. `run` matters only if it gave text."""
+    if run and study.outputs(run).empty:
+        return answer_key(study, "")
     dimensions = list(study.dimensions.values())
     shape = (len(study.items) * len(dimensions), max(len(dimension.values) for dimension in dimensions))
     key = AnswerKey(np.zeros(shape, np.int8), np.full(shape[0], -1, np.int8), np.zeros(shape[0], np.int8))

@@ -76,9 +76,7 @@ def checked_labels(
     typed = respell(rows["value"], label_key).mask(rows["code"] >= 0, "label")
     verdict = respell(rows["verdict"], lambda text: _VERDICTS.get(label_key(text).rstrip("\ufe0f.!"), "unclear"))
     review = (rows["reviewed"] != "") | (rows["verdict"] != "")
-    status = _status(
-        stated_status(rows, problems), typed, verdict.where(review, ""), review, rows["rater"].isin(models)
-    )
+    status = _status(stated_status(rows, problems), typed, verdict, review, rows["rater"].isin(models))
     ok, filled = status == "ok", ~typed.isin(GAPS)
 
     def scale(row: Any) -> str:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from skinlab.errors import TableError
 from skinlab.study.rubric import Dimension, Section
-from skinlab.study.spelling import label_key, respell
+from skinlab.study.spelling import label_key, listed, respell
 
 Kind = Literal["system", "human", "judge", "anchor", "adjudication", "feedback"]
 
@@ -67,6 +67,27 @@ def labels(coded: NDArray[Any], on: NDArray[Any], dimensions: Mapping[str, Dimen
     values = [value for dimension in dimensions.values() for value in dimension.values]
     starts = np.cumsum([0, *(len(dimension.values) for dimension in dimensions.values())])
     return pd.array([*values, ""], dtype="str").take(np.where(coded < 0, -1, starts[on] + coded))
+
+
+def check_stored(file: str, rows: pd.DataFrame) -> None:
+    """Stored files can be edited by hand, and so can the rubric under them."""
+    ok, review = rows["status"] == "ok", rows["reviewed"] != ""
+    faults = {
+        "the value is not on the scale in study.toml": ok & (rows["code"] < 0) & (~review | (rows["value"] != "")),
+        "the reviewed value is not on the scale in study.toml": review & (rows["reviewed_code"] < 0),
+        "a review needs the verdict accept or reject": ok & review & ~rows["verdict"].isin(VERDICTS),
+        f"the status must be one of {listed(STATUSES)}": ~rows["status"].isin(STATUSES),
+        f"an earlier row has the same {listed(KEY)}": rows.duplicated(["cell", "reviewed_code"]),
+    }
+    faults = {fault: where & ~rows["stale"] for fault, where in faults.items()}
+    problems = [
+        f'{file}, row {row.Index} ({row.item}, {row.dimension}, "{row.value}"): {fault}.'
+        for fault, where in faults.items()
+        if where.any()
+        for row in rows[where].itertuples()
+    ]
+    if problems:
+        raise TableError(problems)
 
 
 def completed(rows: pd.DataFrame, seen: pd.Series, dimensions: Mapping[str, Dimension]) -> pd.DataFrame:

@@ -115,14 +115,14 @@ def _refuse(file: str, used: pd.DataFrame, fault: str) -> None:
 
 def _steps(where: str, numbers: set[Decimal]) -> tuple[str, ...]:
     """From the lowest to the highest, in steps of 1, or of the fraction that they have in common."""
-    unit = 10**30
-    step = Decimal(math.gcd(unit, *(int((value - min(numbers)) * unit) for value in numbers))) / unit
-    if (steps := int((max(numbers) - min(numbers)) / step)) >= MOST_VALUES:
+    unit, lowest, highest = 10**30, min(numbers), max(numbers)
+    step = Decimal(math.gcd(unit, *(int((value - lowest) * unit) for value in numbers))) / unit
+    if (steps := int((highest - lowest) / step)) >= MOST_VALUES:
         raise SkinlabError(
-            f"{where}: the labels run from {min(numbers)} to {max(numbers)} in steps of {step:f}, which is more than "
+            f"{where}: the labels run from {lowest} to {highest} in steps of {step:f}, which is more than "
             f"{MOST_VALUES} values. Round them, or declare the values with --scale."
         )
-    return tuple(label_key(f"{min(numbers) + at * step:f}") for at in range(steps + 1))
+    return tuple(label_key(f"{lowest + at * step:f}") for at in range(steps + 1))
 
 
 def _too_many(where: str, labels: Collection[str]) -> SkinlabError:

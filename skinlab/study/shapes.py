@@ -151,20 +151,21 @@ def _roles(table: Table, layout: Layout, reviews: bool) -> dict[str, str]:
     }
     fields = {*map(table.require, layout.fields)}
     roles = {role: column for role, column in found.items() if column is not None and column not in fields}
-    if "status" in roles and not STATUS_WORDS.keys() & _keys(table.cells[roles["status"]]):
+    if "status" in roles and not STATUS_WORDS.keys() & labels_used(table.cells[roles["status"]]):
         del roles["status"]  # the item's, not a rating's
     if "seen" not in roles:
         roles.pop("version", None)
     if "rater" in roles and not layout.rater and table.cells["item"].is_unique:
         # With one row an item, "reviewer" may head someone's labels. It does if another column has the same ones.
-        own = _keys(table.cells[roles["rater"]])
+        own = labels_used(table.cells[roles["rater"]])
         others = table.cells.drop(columns=["item", roles["rater"]])
-        if any(len(own) > 1 and 2 * len(own & _keys(column)) > len(own) for _, column in others.items()):
+        if any(len(own) > 1 and 2 * len(own & labels_used(column)) > len(own) for _, column in others.items()):
             del roles["rater"]
     return roles
 
 
-def _keys(column: pd.Series) -> set[str]:
+def labels_used(column: pd.Series) -> set[str]:
+    """The keys of a column's labels, read only as far as any scale could reach."""
     return {label_key(text) for text in column.unique()[: 3 * MOST_VALUES]} - GAPS
 
 

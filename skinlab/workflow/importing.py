@@ -24,10 +24,9 @@ from skinlab.study.labels import (
     stated_status,
 )
 from skinlab.study.ratings import KEY, Added, Kind, Source
-from skinlab.study.rubric import MOST_VALUES
-from skinlab.study.shapes import DEFAULT_LAYOUT, HEADINGS, TEXT, File, Layout, Long, lengthen, with_ids
+from skinlab.study.shapes import DEFAULT_LAYOUT, HEADINGS, TEXT, File, Layout, Long, labels_used, lengthen, with_ids
 from skinlab.study.sheets import STAMP, source_for, stamps
-from skinlab.study.spelling import GAPS, among, counted, label_key, listed, name_key, respell
+from skinlab.study.spelling import among, counted, label_key, listed, name_key, respell
 from skinlab.study.store import file_stem
 from skinlab.study.table import Table
 from skinlab.workflow.items import add_items
@@ -106,7 +105,7 @@ def _text_column(study: Study, table: Table, layout: Layout) -> str | None:
 
 def _all_labels(study: Study, column: pd.Series) -> bool:
     values = {label_key(value) for dimension in study.dimensions.values() for value in dimension.values}
-    used = {label_key(text) for text in column.unique()[: 2 * MOST_VALUES]} - GAPS
+    used = labels_used(column)
     return bool(used) and used <= values
 
 
@@ -233,7 +232,8 @@ def _for_one_study(study: Study, long: Long, kind: Kind, name: str | None, run: 
         raise SkinlabError(
             f'{long.file} needs a column "dimension", or one column for each of {listed(study.dimensions)}.'
         )
-    absent = [dimension for dimension in study.dimensions if dimension not in set(rows["dimension"].unique())]
+    rated = set(rows["dimension"].unique())
+    absent = [dimension for dimension in study.dimensions if dimension not in rated]
     for column in long.fields.cells.columns.difference([*study.items.columns, "item"]):
         if (near := difflib.get_close_matches(name_key(column), absent, cutoff=0.8)) and _all_labels(
             study, long.fields.cells[column]

@@ -94,9 +94,9 @@ def _check_rows(study: Study, cells: pd.DataFrame, problems: Problems, replace: 
     known, shown = among(cells["item"], old.index), [column for column in study.settings.shown if column in cells]
     old = old.reindex(columns=shown, fill_value="")
     if shown:
-        blank = (cells[shown] == "").all(axis=1) & (cells.drop(columns="item") == "").all(axis=1)
+        blank = (cells.drop(columns="item") == "").all(axis=1)
         problems.add(rows, ~known & blank, lambda r: f'"{r.item}" has nothing for raters to see. Remove the row.')
-        erased = (cells[shown] == "") & (old.reindex(cells["item"], fill_value="")[shown] != "").to_numpy()
+        erased = (cells[shown] == "") & (old.reindex(cells["item"], fill_value="") != "").to_numpy()
         problems.add(
             rows.assign(column=erased.idxmax(axis=1)),
             erased.any(axis=1) & (not replace),
@@ -105,7 +105,7 @@ def _check_rows(study: Study, cells: pd.DataFrame, problems: Problems, replace: 
     if len(old) and not known.all():
         unlisted = {label_key(item): item for item in old.index.difference(cells["item"]) if number(item) is not None}
         rows = rows.assign(near=respell(rows["item"], lambda item: unlisted.get(label_key(item), "")))
-        same = (old.reindex(rows["near"])[shown] == cells[shown].to_numpy()).any(axis=1).to_numpy() | (not shown)
+        same = (old.reindex(rows["near"]) == cells[shown].to_numpy()).any(axis=1).to_numpy() | (not shown)
         problems.add(
             rows,
             ~known & (rows["near"] != "") & same,
