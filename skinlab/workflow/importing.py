@@ -79,9 +79,9 @@ def import_table(
             return Imported([added], notes + [f"Columns left out: {listed(left_out)}."] * bool(left_out))
         if kind == "run" and (text := _text_column(study, table, layout)):
             if not table.find(*HEADINGS["dimension"]) and not _all_labels(study, table.cells[text]):
-                return add_text_run(
-                    study, with_ids(table, layout), text, name or Path(table.name).stem, replace=replace
-                )
+                table = with_ids(table, layout)
+                table = Table(table.name, table.cells.drop(columns=[*map(table.require, layout.fields)]))
+                return add_text_run(study, table, text, name or Path(table.name).stem, person=person, replace=replace)
             layout = dataclasses.replace(layout, value=text)
         run = "" if kind == "run" else study.run(run)
         under_review = bool(run) and study.outputs(run).empty
@@ -109,7 +109,9 @@ def _all_labels(study: Study, column: pd.Series) -> bool:
     return bool(used) and used <= values
 
 
-def add_text_run(study: Study, table: Table, column: str, name: str, *, replace: bool = False) -> Imported:
+def add_text_run(
+    study: Study, table: Table, column: str, name: str, *, person: str | None = None, replace: bool = False
+) -> Imported:
     """Store a run's free text. A failed call has none. Ratings of a text that is replaced become stale."""
     problems, old, text = Problems(table.name), study.outputs(name), table.cells[column]
     if name in study.sources and len(study.ratings(name)):
@@ -127,7 +129,7 @@ def add_text_run(study: Study, table: Table, column: str, name: str, *, replace:
     calls = read_calls(table, problems)
     _check_shown(study, Table(table.name, table.cells.drop(columns=column)), "", problems)
     problems.stop()
-    study.add_ratings(Source(name=name, kind="system"), pd.DataFrame())
+    study.add_ratings(Source(name=name, kind="system", rater=person or ""), pd.DataFrame())
     study.save(f"outputs/{file_stem(name)}.csv", new.combine_first(old).rename("text").rename_axis("item").to_frame())
     known, same = among(new.index, old.index), new == old.reindex(new.index)
     save_calls(study, name, calls, answered_anew=new.index[~same], replace=replace)

@@ -226,3 +226,10 @@ def test_an_empty_copy_has_the_rubric_and_no_simulated_data(command):
     assert command("init", "s", "--from", "skincare", "--empty").exit_code == 0
     study = sl.Study.open("s")
     assert (len(study.dimensions), len(study.items), study.sources, study.settings.simulated) == (11, 0, {}, False)
+
+
+def test_a_text_run_can_be_a_repeat_and_carry_the_items_status(add):
+    add("item,answer\ni0,Yes.\n", "run", "--name", "t")
+    add("item,answer,status\ni0,Yes!,active\n", "run", "--name", "again", "--person", "t", "--field", "status")
+    sources = add.study().sources
+    assert sources["again"].identity == sources["t"].identity
