@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from skinlab.skincare.wording import PERCENT, affirmed, fold, percent, readable
+from skinlab.skincare.wording import PERCENT, affirmed, fold, percentages, readable
 
 LONGEST_LIST = 20_000
 SHORTEST_FULL_LIST = 5
@@ -212,7 +212,7 @@ def _problem(text: str, parts: list[Part]) -> str:
         words = [entry.words for entry in part.entries]
         if any(_WATER.match(name) for name in words) and len(words) > 2:
             return ""
-        figures = [percent(figure) for name in words for figure in re.findall(PERCENT, name)]
+        figures = [figure for name in words for figure in percentages(name)]
         only_actives = len(figures) > max(len(words) / 2, len(words) - 4) and sum(figures) < 90
         if only_actives or (_EXCERPT.search(part.heading) and "inactive" not in part.heading):
             continue
@@ -238,5 +238,5 @@ def spelling(words: str) -> str:
         return "water"
     if _PERFUME.match(words):
         return "parfum"
-    figures = "".join(f"{percent(figure):g}%" for figure in re.findall(PERCENT, words))
+    figures = "".join(f"{figure:g}%" for figure in percentages(words))
     return re.sub(r"\([^(),]*\)|[\W_]", "", re.sub(PERCENT, "", words)) + figures

@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 
 from skinlab.skincare.ingredients import IngredientList, read_list, spelling
 from skinlab.skincare.site import Page, Unreachable, Visitor
-from skinlab.skincare.wording import PERCENT, fold, percent
+from skinlab.skincare.wording import PERCENT, fold, percentages
 from skinlab.study.spelling import listed
 
 _AVAILABILITY = {
@@ -40,7 +40,7 @@ def check_page(name: str, ingredients: str, url: str, visitor: Visitor) -> tuple
     states = {_AVAILABILITY.get(re.sub(r".*/|[^a-z]", "", str(offer).lower())) for offer in offers}
     availability = next((state for state in ("in_stock", "out_of_stock", "gone") if state in states), "unknown")
     ours, theirs = read_list(ingredients), [found for found in map(read_list, _lists(soup, product)) if found.formula]
-    here, there = _figures(name), _figures(str(product.get("name", "")))
+    here, there = sorted(percentages(name)), sorted(percentages(str(product.get("name", ""))))
     if here and there and here != there:
         return availability, "different", f"its page calls it {listed([product['name']])}"
     if not theirs or not ours.formula:
@@ -94,10 +94,6 @@ def _lists(soup: BeautifulSoup, product: dict[str, Any]) -> Iterator[str]:
 
 def _bare(name: str) -> str:
     return re.sub(r"[\W_]", "", re.sub(PERCENT, "", fold(name)))
-
-
-def _figures(name: str) -> list[float]:
-    return sorted(percent(figure) for figure in re.findall(PERCENT, name))
 
 
 def _difference(ours: IngredientList, theirs: IngredientList) -> str:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from skinlab.skincare.ingredients import likeness
 from skinlab.skincare.names import Names
-from skinlab.skincare.wording import PERCENT, affirmed, fold, percent
+from skinlab.skincare.wording import PERCENT, affirmed, fold, percent, percentages
 
 _WORD = re.compile(r"[a-z][a-z0-9]*")
 _FIGURE = re.compile(PERCENT)
@@ -78,14 +78,10 @@ class _Formula:
         """Whether the product gives this percentage, and gives no other for this ingredient."""
         name = fold(self.product.name)
         beside = [piece for piece in (*re.split(r"[+&]", name), *self.product.listed) if "%" in piece and term]
-        own = _figures(" ".join(piece for piece in beside if _bears_out(piece, term, self.names)))
-        if term == "aha" or not term:
-            own = set()
-        return figure in (own or _figures(f"{name} {fold(self.product.text)}") | {self.product.aha_percent} - {0})
-
-
-def _figures(text: str) -> set[float]:
-    return {percent(figure) for figure in _FIGURE.findall(text)}
+        own = percentages(" ".join(piece for piece in beside if _bears_out(piece, term, self.names)))
+        if own and term != "aha":
+            return figure in own
+        return figure in set(percentages(f"{name} {fold(self.product.text)}")) | {self.product.aha_percent} - {0}
 
 
 def _bears_out(entry: str, term: str, names: Names) -> bool:

@@ -139,18 +139,12 @@ def _screen_product(name: str, raw: str, category: str, texture: str, *, names: 
     if "scrub" in category.lower():
         kinds |= {"exfoliating"}
     verdicts = {
-        "retinoid": _declared(mentions["retinoid"] + mentions["loose_retinoid"], listed),
+        "retinoid": _retinoid(mentions, listed),
         "benzoyl_peroxide": _declared(mentions["benzoyl_peroxide"], listed),
         "abrasive": _abrasive(mentions, kinds, listed, names),
         "rich_texture": _rich(mentions["occlusive"], kinds, _kinds(fold(texture), names), names),
     }
-    verdicts["strong_aha"], above_trace, total = _acids(mentions, names)
-    if verdicts["retinoid"].state == ABSENT and _VITAMIN_A.search(listed.text.lower()):
-        verdicts["retinoid"] = _Verdict(UNKNOWN, "vitamin A is named among other vitamins, or in a warning", [])
-    if verdicts["strong_aha"].state == ABSENT and not total and (acids := verdicts["strong_aha"].mentions):
-        in_name = "%" in title and any(m.where == "name" for key in _ACIDS for m in mentions[key])
-        if in_name or any(re.match(r"[\s(]*[\d.,]+ ?mg", listed.text[m.end : m.end + 20]) for m in acids):
-            verdicts["strong_aha"] = above_trace = _Verdict(UNKNOWN, "a strength may be stated, in another form", acids)
+    verdicts["strong_aha"], above_trace, total = _acids(mentions, title, listed, names)
     causes = (verdicts["retinoid"], verdicts["benzoyl_peroxide"], above_trace)
     verdicts["photosensitiser"] = max(causes, key=lambda verdict: (ABSENT, UNKNOWN, PRESENT).index(verdict.state))
     states, whys, matches = [], [], []
@@ -244,7 +238,16 @@ def _declared(mentions: list[_Mention], listed: IngredientList) -> _Verdict:
     return _Verdict(ABSENT, "not in the list", [])
 
 
-def _acids(mentions: dict[str, list[_Mention]], names: Names) -> tuple[_Verdict, _Verdict, float]:
+def _retinoid(mentions: dict[str, list[_Mention]], listed: IngredientList) -> _Verdict:
+    verdict = _declared(mentions["retinoid"] + mentions["loose_retinoid"], listed)
+    if verdict.state == ABSENT and _VITAMIN_A.search(listed.text.lower()):
+        return _Verdict(UNKNOWN, "vitamin A is named among other vitamins, or in a warning", [])
+    return verdict
+
+
+def _acids(
+    mentions: dict[str, list[_Mention]], title: str, listed: IngredientList, names: Names
+) -> tuple[_Verdict, _Verdict, float]:
     """Climb the AHA ladder: is the product a strong AHA, has it AHAs above trace, and what total does it state?"""
     acids = [m for key in (*_ACIDS, "citric", "aha") for m in mentions[key]]
     stated = [m for m in acids if m.percent is not None]
@@ -255,20 +258,30 @@ def _acids(mentions: dict[str, list[_Mention]], names: Names) -> tuple[_Verdict,
     doubtful = [
         m for m in unstated if not m.trace and (m.where == "list" or (m.where != "prose" and m.key not in in_list))
     ]
+    traces = [m for m in unstated if m.trace]
     if total >= names.limits["strong_aha_percent"]:
         strong = _Verdict(PRESENT, f"a stated {total:g}%", stated)
     elif found := [m for m in doubtful if m.key in _POTENT_ACIDS and _leads(m, names)]:
         strong = _Verdict(PRESENT, f"ingredient {found[0].position}, ahead of any preservative", found)
     elif doubtful:
         strong = _Verdict(UNKNOWN, "no strength is stated, and the list does not settle it", doubtful)
+    elif not total and (found := stated or traces) and _other_strength(found, acids, title, listed):
+        unread = _Verdict(UNKNOWN, "a strength may be stated, in another form", found)
+        return unread, unread, total
     elif stated:
         strong = _Verdict(ABSENT, f"a stated {total:g}%", stated)
-    elif found := [m for m in unstated if m.trace]:
-        strong = _Verdict(ABSENT, "trace, after the preservative", found)
+    elif traces:
+        strong = _Verdict(ABSENT, "trace, after the preservative", traces)
     else:
         strong = _Verdict(ABSENT, "not in the list", [])
     above_trace = stated and total >= names.limits["trace_percent"]
     return strong, _Verdict(PRESENT, f"a stated {total:g}%", stated) if above_trace else strong, total
+
+
+def _other_strength(weak: list[_Mention], acids: list[_Mention], title: str, listed: IngredientList) -> bool:
+    """Whether the name has an acid and a percentage, or an acid that seems weak is given in milligrams."""
+    in_name = "%" in title and any(m.where == "name" and m.key in _ACIDS for m in acids)
+    return in_name or any(re.match(r"[\s(]*[\d.,]+ ?mg", listed.text[m.end : m.end + 20]) for m in weak)
 
 
 def _total(stated: list[_Mention]) -> float:

@@ -90,3 +90,8 @@ def affirmed(folded: str) -> str:
 def percent(figure: str) -> float:
     """The number in a match of PERCENT, written with a point or a comma."""
     return float(figure.replace(",", "."))
+
+
+def percentages(text: str) -> list[float]:
+    """Every percentage in a text, in order."""
+    return [percent(figure) for figure in re.findall(PERCENT, text)]
