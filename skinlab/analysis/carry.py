@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from skinlab.analysis.golden import usual_baseline
+from skinlab.analysis.golden import required_run, usual_baseline
 from skinlab.analysis.reconciliation import repeats
 from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study, remembered
@@ -60,8 +60,7 @@ def carry(study: Study, run: str | None = None, *, earlier: str | None = None) -
     A repeat of the run is never its default.
     """
     require_answered(study)
-    if not (run := study.run(run)):
-        raise SkinlabError("The study has no run. Add one with `skinlab score` or `skinlab import --as run`.")
+    run = required_run(study, run)
     if not study.outputs(run).empty and not study.settings.pass_rule:
         raise SkinlabError("study.toml has no [pass_rule], so no text is right or wrong. Add one.")
     if (golden := golden_set(study).index).empty:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from skinlab.analysis.golden import CELL, golden_cases
 from skinlab.study.folder import Study
-from skinlab.study.key import answer_key, standing
+from skinlab.study.key import answer_key, passes, standing
 
 
 def verdicts(study: Study, run: str) -> pd.DataFrame:
@@ -24,12 +24,10 @@ def verdicts(study: Study, run: str) -> pd.DataFrame:
 
 def shortfalls(study: Study, run: str) -> dict[str, int]:
     """For a run of text: how many answers fall short on each dimension of the pass rule."""
-    values, found = answer_key(study, run).value.reshape(len(study.items), -1), {}
-    for name, lowest in study.settings.pass_rule.items():
-        scale, own = study.dimensions[name], values[:, list(study.dimensions).index(name)]
-        short = [at for at in range(scale.values.index(lowest)) if scale.values[at] != scale.not_applicable]
-        found[name] = int(np.isin(own, short).sum())
-    return found
+    values, names = answer_key(study, run).value.reshape(len(study.items), -1), np.array(list(study.dimensions))
+    return {
+        name: int((passes(study, np.where(names == name, values, -1)) == 0).sum()) for name in study.settings.pass_rule
+    }
 
 
 def causes(study: Study, run: str) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The formulas. Each works on many draws at once, and takes chance inside each dimension unless it is pooled."""
+"""The formulas. Each works on many draws at once, and takes chance inside each dimension."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from skinlab.stats.counts import Array
 
-Statistic = Literal["kappa", "pooled_kappa", "mcc", "pooled_mcc", "alpha", "ordinal_alpha", "ac1", "exact"]
+Statistic = Literal["kappa", "mcc", "alpha", "ordinal_alpha", "ac1", "exact"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +24,6 @@ class Totals:
         """Row totals, column totals, the cost of the disagreements, and their count."""
         size, numbers = self.costs.shape[-1], self.numbers
         return numbers[:, :size], numbers[:, size : 2 * size], numbers[:, 2 * size], numbers[:, 2 * size + 1]
-
-    def pooled(self) -> "Totals":
-        """One table for all dimensions, matched by code. It is unweighted unless they all have the same costs."""
-        size, numbers = self.costs.shape[-1], self.numbers.sum(axis=0, keepdims=True)
-        costs = self.costs[:1]
-        if (self.costs != costs).any():
-            costs, numbers[:, 2 * size] = 1 - np.eye(size)[None], numbers[:, 2 * size + 1]
-        return Totals(numbers, costs, (size,), self.ratings.sum(keepdims=True))
 
 
 def _mass(margin: Array) -> Array:
@@ -94,9 +86,7 @@ def _exact(totals: Totals) -> Array:
 
 FORMULAS: dict[Statistic, Callable[[Totals], Array]] = {
     "kappa": _kappa,
-    "pooled_kappa": lambda totals: _kappa(totals.pooled()),
     "mcc": _mcc,
-    "pooled_mcc": lambda totals: _mcc(totals.pooled()),
     "alpha": _alpha,
     "ordinal_alpha": _ordinal_alpha,
     "ac1": _ac1,
@@ -110,6 +100,6 @@ def why_undefined(totals: Totals, statistic: Statistic) -> str:
     where = " on each dimension" if len(rows) > 1 else ""
     if ((rows + columns > 0).sum(axis=1) <= 1).all():
         return f"Every rating{where} is the same, so agreement cannot be told from chance."
-    if statistic.endswith("mcc"):
+    if statistic == "mcc":
         return f"One rater gave a single value{where}, so there is nothing to correlate."
     return "No disagreement between the values that were used has a cost."

@@ -77,7 +77,8 @@ def report_figures(study: Study) -> Report:
     """Measure whatever the study allows. It reads only, and a frozen quarter gives the same figures for ever."""
     judge, people, earlier = study.judge(), ceiling(study), earlier_quarters(study)
     worst = _worst(study, judge) if judge else None  # it needs much memory for a moment, so before the runs are loaded
-    run, current = measure_system(study) if study.run() else None, calibration(study) if judge else None
+    run = measure_system(study) if study.run() else None
+    current = calibration(study, judge) if judge else None
     # The sources of one judge share their figures, so each judge appears once, under its current or newest name.
     names = {study.sources[name].identity: name for name in [*study.names("judge"), *[judge] * bool(judge)]}
     return Report(
@@ -91,7 +92,7 @@ def report_figures(study: Study) -> Report:
         tasks=open_tasks(study, run, current, people),
         system=run,
         calibration=current,
-        judges=[current if current and name == judge else calibration(study, name) for name in names.values()],
+        judges=[calibration(study, name) for name in names.values()],
         worst=worst,
         ceiling=people,
         pairs=rater_pairs(study, judge),

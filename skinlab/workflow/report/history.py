@@ -62,7 +62,7 @@ def trends(quarters: list[Study]) -> pd.DataFrame:
     rows, unknown = [], Estimate.undefined(0, "")
     for study in quarters:
         judge = study.judge()
-        result = calibration(study) if judge else None
+        result = calibration(study, judge) if judge else None
         rows.append(
             {"quarter": quarter_of(study), "run": study.run(), "judge": judge}
             | {"permission": result.permission if result else ""}
