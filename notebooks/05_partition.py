@@ -71,6 +71,7 @@ def _(changed, deal, draw, size, study):
 @app.cell
 def _(sizes, study):
     mo.stop(not sizes.sum())
+    _crossing = crossing(study)
     nb.stack(
         mo.md("""
         ## What a split by row would have leaked
@@ -78,8 +79,8 @@ def _(sizes, study):
         was tuned on. Even a split by item leaks where two items are one thing under two names. So whole groups move.
         """),
         page.leak_chart(leaks(study)),
-        nb.note(f"These share a group or a text across parts. Move them to one: {listed(crossing(study))}.", "bad")
-        if len(crossing(study))
+        nb.note(f"These share a group or a text across parts. Move them to one: {listed(_crossing)}.", "bad")
+        if len(_crossing)
         else "",
     )
     return

@@ -9,6 +9,7 @@ import click
 from skinlab.cli.shared import (
     CANNOT_TELL,
     FAILS,
+    FILE,
     json_option,
     main,
     opened,
@@ -18,7 +19,6 @@ from skinlab.cli.shared import (
     study_argument,
 )
 
-FILE = click.Path(dir_okay=False, path_type=Path)
 candidate_option = click.option("--candidate", metavar="SOURCE", help="The run to test. Default: the current run.")
 baseline_option = click.option(
     "--baseline",
@@ -80,7 +80,7 @@ def waive_check(study: str, until: datetime | None, **options: Any) -> None:
 
     waiver = waive_check(opened(study), until=until.date() if until else None, **options)
     show(f"Waived {waiver.check} on {listed(waiver.items)} until {waiver.until}, while their answers stay the same.")
-    click.echo("Next: commit log.jsonl, and run the gate again.")
+    show("Next: commit log.jsonl, and run the gate again.")
 
 
 @main.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from skinlab.cli.shared import json_option, main, opened, optional_study, run_option, show, study_argument
+from skinlab.cli.shared import FILE, json_option, main, opened, optional_study, run_option, show, study_argument
 from skinlab.errors import SkinlabError
 
 if TYPE_CHECKING:
@@ -201,7 +201,7 @@ def adjudicate(
 @meaning_option
 @click.option("--why", default="", help="The reason, for the log.")
 @who_option
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Write the labelling guide to this file.")
+@click.option("--out", type=FILE, help="Write the labelling guide to this file.")
 @run_option
 def guide(
     study: str | None,

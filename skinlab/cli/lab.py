@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from skinlab.cli.shared import main, opened, optional_study
+from skinlab.cli.shared import main, opened, optional_study, show
 
 DEMO = "skinlab-demo"
 
@@ -27,14 +27,14 @@ def lab(study: str | None, port: int, headless: bool, edit: bool, jupyter: bool)
     if chosen.bundled:
         copy = Path(DEMO if chosen.path.name == "skincare" else f"{DEMO}-{chosen.path.name}")
         chosen = opened(str(copy)) if (copy / "study.toml").exists() else init(copy, chosen.path.name).study
-        click.echo(f"Working on your copy of the bundled study, in {copy}. Delete it to start afresh.")
+        show(f"Working on your copy of the bundled study, in {copy}. Delete it to start afresh.")
     os.environ[STUDY_VARIABLE] = str(chosen.path)
     if edit or jupyter:
         (open_editor if edit else open_jupyter)(chosen, port=port, headless=headless)
         return
     listener = listen(port)
     address = f"http://{HOST}:{listener.getsockname()[1]}/"
-    click.echo(f"The notebooks are at {address} (Ctrl+C stops them).")
+    show(f"The notebooks are at {address} (Ctrl+C stops them).")
     if not headless:
         click.launch(address)
     serve(listener)

@@ -4,10 +4,8 @@ from pathlib import Path
 
 import click
 
-from skinlab.cli.shared import main, opened, optional_study, show
+from skinlab.cli.shared import FILE, main, opened, optional_study, show
 from skinlab.errors import SkinlabError
-
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @main.command()

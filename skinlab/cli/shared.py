@@ -4,6 +4,7 @@ import gc
 import io
 import re
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from skinlab.study.folder import Study
 
 FAILS, BAD_INPUT, CANNOT_TELL = 1, 2, 3
+FILE = click.Path(dir_okay=False, path_type=Path)
 _SECTIONS = {
     "Start here": ("tables", "report", "lab"),
     "The golden set": ("golden",),

@@ -264,16 +264,10 @@ def _commonest(cells: pd.DataFrame, reference: str, judge: str) -> str:
 
 
 def confusion_matrix(
-    confusion: pd.DataFrame,
-    dimension: str | None = None,
-    *,
-    judge: str = "the judge",
-    reference: str = "the people",
-    selection: Any = None,
+    confusion: pd.DataFrame, *, judge: str = "the judge", reference: str = "the people", selection: Any = None
 ) -> Any:
-    """One dimension of `pairing.confusion`, or all summed by label. `selection` is a `cell_selection()`."""
-    cells = confusion if dimension is None else confusion[confusion["dimension"] == dimension]
-    cells = cells.groupby(["truth", "given"], sort=False, as_index=False)["count"].sum().assign(dimension="")
+    """All dimensions of `pairing.confusion`, summed by label. `selection` is a `cell_selection()`."""
+    cells = confusion.groupby(["truth", "given"], sort=False, as_index=False)["count"].sum().assign(dimension="")
     size = int(np.clip(480 / max(cells["truth"].nunique(), 1), 26, 84))
     read = "Blue agrees and orange disagrees. A darker tile holds more of its row."
     return styled(_matrix(cells, reference, judge, size, selection), _commonest(cells, reference, judge), read)

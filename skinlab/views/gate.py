@@ -10,8 +10,7 @@ from skinlab.analysis.gate import Gate
 from skinlab.analysis.reconciliation import Reconciliation
 from skinlab.study.rubric import PASS
 from skinlab.study.spelling import counted, listed, shortened
-from skinlab.views.plain import text_table
-from skinlab.views.terminal import columns
+from skinlab.views.plain import columns, text_table
 
 MOST_CASES, FEW_CELLS = 20, 3
 MOST_IN_MARKDOWN = 40  # for each check, which keeps a comment under GitHub's 65,536 characters

@@ -7,7 +7,7 @@ import altair as alt
 import marimo as mo
 import pandas as pd
 
-from skinlab.analysis.checks import CANNOT_TELL, FAILS, NOT_SET, PASSES
+from skinlab.analysis.checks import CANNOT_TELL, FAILS, PASSES
 from skinlab.analysis.gate import Gate
 from skinlab.views import notebook as nb
 from skinlab.views.gate import compared, decision_words, remarks
@@ -46,9 +46,7 @@ def result_panel(result: Gate) -> mo.Html:
             nb.note(
                 nb.html("<b>{said}</b>\n{runs}", said=result.summary, runs=compared(result)), TONES[result.decision]
             ),
-            nb.html('<table style="max-width: 60rem">{rows}</table>', rows=rows)
-            if any(check.decision != NOT_SET for check in result.checks)
-            else "",
+            nb.html('<table style="max-width: 60rem">{rows}</table>', rows=rows) if result.used else "",
             *([nb.table(cases, page_size=6), nb.download(cases, "cases.csv", "Download the cases")] if faults else []),
             *([nb.note("\n".join(said), "lacks")] if (said := remarks(result)) else []),
         ]

@@ -17,6 +17,7 @@ from skinlab.study.key import Array
 from skinlab.study.spelling import counted, number
 from skinlab.views import blocks, charts
 from skinlab.views import notebook as nb
+from skinlab.views.plain import interval
 from skinlab.views.theme import GOOD, MUTED, WIDTH, styled
 
 THRESHOLDS = (charts.USUAL.supervised, charts.USUAL.gate)
@@ -83,7 +84,7 @@ def formula(steps: Worked) -> mo.Html:
 def estimates(found: Mapping[str, Estimate], finding: str, *, lines: Sequence[float] = ()) -> Any:
     """Some coefficients on their 95% intervals."""
     rows = pd.DataFrame(
-        {"label": label, **e.columns("value", ""), "note": f"{e.value:z.2f} ({e.low:z.2f} to {e.high:z.2f})"}
+        {"label": label, **e.columns("value", ""), "note": interval(e.value, e.low, e.high)}
         for label, e in found.items()
     ).assign(colour=GOOD)
     read = "With 95% intervals." + " Dashed: {:.1f} to work alone, {:.1f} to gate.".format(*THRESHOLDS) * bool(lines)

@@ -10,8 +10,7 @@ from skinlab.analysis.reconciliation import repeats
 from skinlab.study.folder import Study
 from skinlab.study.spelling import counted, listed
 from skinlab.views import sentences
-from skinlab.views.plain import lines, text_table
-from skinlab.views.terminal import interval
+from skinlab.views.plain import interval, lines, text_table
 
 if TYPE_CHECKING:
     from skinlab.analysis.calibration import Calibration

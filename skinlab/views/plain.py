@@ -1,4 +1,4 @@
-"""Tables and lists as plain text."""
+"""Figures, tables and lists as plain text."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,9 +6,21 @@ from typing import Any
 import pandas as pd
 
 from skinlab.study.spelling import shortened
-from skinlab.views.terminal import columns
 
 MOST_LISTED = 5
+
+
+def interval(value: float, low: float, high: float) -> str:
+    """For example "0.63 (0.31 to 0.85)"."""
+    if pd.isna(value):
+        return "undefined"
+    return f"{value:z.2f} " + ("(no interval)" if pd.isna(low) else f"({low:z.2f} to {high:z.2f})")
+
+
+def columns(rows: list[list[str]]) -> str:
+    """Rows of text in aligned columns."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def text_table(frame: pd.DataFrame, most: int | None = None) -> str:

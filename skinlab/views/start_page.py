@@ -54,9 +54,8 @@ def next_steps(study: Study) -> Iterator[Step]:
         yield Step("Have an expert label the sample.", "label")
         return
     people = ceiling(study, "")
-    unclear = people.dimensions["dimension"][people.dimensions["diagnosis"] == "rubric_problem"]
-    if len(unclear) or people.overall.diagnosis == "rubric_problem":
-        where = sentences.on_dimensions(unclear, len(study.dimensions)) if len(unclear) else "as a whole"
+    if people.vague or people.overall.diagnosis == "rubric_problem":
+        where = sentences.on_dimensions(people.vague, len(study.dimensions)) if people.vague else "as a whole"
         yield Step(f"Mend the guide {where}: the people agree too little for any judge to match them.", "ceiling")
     yield _for_the_judge(study)
     if people.overall.diagnosis == "no_panel":

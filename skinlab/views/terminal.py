@@ -2,30 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from skinlab.study.ratings import Kind
 from skinlab.study.rubric import Dimension
 from skinlab.study.spelling import counted, listed
+from skinlab.views.plain import columns, interval
 
 if TYPE_CHECKING:
     from skinlab.study.folder import Study
     from skinlab.workflow.agreeing import Agreement
     from skinlab.workflow.importing import Imported
     from skinlab.workflow.starting import Started
-
-
-def columns(rows: list[list[str]]) -> str:
-    """Rows of text in aligned columns."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def interval(value: float, low: float, high: float) -> str:
-    """For example "0.63 (0.31 to 0.85)"."""
-    if pd.isna(value):
-        return "undefined"
-    return f"{value:z.2f} " + ("(no interval)" if pd.isna(low) else f"({low:z.2f} to {high:z.2f})")
 
 
 def scale_lines(scales: dict[str, Dimension]) -> list[str]:
