@@ -12,7 +12,7 @@ from skinlab.study.folder import Study, remembered
 from skinlab.study.freezing import FREEZE
 from skinlab.study.guard import sealed_items
 from skinlab.study.key import GOOD, Array, answer_key, costly_pairs, implied, outcomes, passes, stacked, standing
-from skinlab.study.ratings import Kind
+from skinlab.study.ratings import Kind, is_usable
 from skinlab.study.rubric import PASS
 from skinlab.study.spelling import listed
 from skinlab.study.weights import in_sample
@@ -46,7 +46,7 @@ def usual_baseline(study: Study, run: str) -> str:
 def run_codes(study: Study, run: str) -> Array:
     """A run's code on every cell; -1 where it has no usable value."""
     rows, codes = study.ratings(run), np.full(len(study.items) * len(study.dimensions), -1)
-    usable = ~rows["stale"] & (rows["status"] == "ok")
+    usable = is_usable(rows)
     codes[rows["cell"][usable]] = rows["code"][usable]
     return codes
 
@@ -70,7 +70,7 @@ def judge_answers(study: Study, judge: str, run: str) -> tuple[Array, Array]:
     verdicts, values = np.full((2, len(given)), -1)
     for name in reversed(same_judge(study, judge)):
         rows = study.ratings(name)
-        usable = ~rows["stale"] & (rows["status"] == "ok")
+        usable = is_usable(rows)
         usable &= rows["seen"] == study.seen(run).array.take(rows["cell"].to_numpy() // count)
         usable &= (rows["reviewed_code"] < 0) | (rows["reviewed_code"] == given[rows["cell"]])
         rows = rows[["cell", "verdict", "code", "reviewed_code"]][usable]

@@ -11,7 +11,7 @@ from skinlab.errors import SkinlabError
 from skinlab.stats import GAP, Tables, disagreement, tables
 from skinlab.study.folder import PARTS, Study, remembered
 from skinlab.study.key import BAD, BASES, GOOD, Array, answer_key, costly_pairs, implied, passes, stacked, standing
-from skinlab.study.ratings import VERDICTS
+from skinlab.study.ratings import VERDICTS, is_usable
 from skinlab.study.rubric import PASS, Dimension
 from skinlab.study.weights import sampling_weights
 
@@ -107,7 +107,7 @@ def are_reviews(rows: pd.DataFrame) -> bool:
 
 def answers(rows: pd.DataFrame, *, reviews: bool) -> Array:
     """The rows' codes as verdicts or as scores; -1 for a row that is stale or has no answer."""
-    usable = (rows["status"] == "ok") & ~rows["stale"]
+    usable = is_usable(rows)
     return np.where(usable, rows["verdict"] == "reject" if reviews else implied(rows), GAP)
 
 

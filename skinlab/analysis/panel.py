@@ -23,6 +23,7 @@ from skinlab.analysis.pairing import (
 from skinlab.stats import GAP, Tables, draw, icc, mean
 from skinlab.study.folder import Study, remembered
 from skinlab.study.key import Array, stacked
+from skinlab.study.ratings import is_usable
 
 LEAN = ["lean", "lean_low", "lean_high"]
 
@@ -63,7 +64,7 @@ def panel(study: Study, judge: str = "") -> Panel:
     if judge:
         return replace(panel(study), judge=_judged(study, judge, panel(study).cells, panel(study).reviews))
     rows = stacked(study, "human")
-    rows = rows[~rows["stale"] & (rows["status"] == "ok")].drop_duplicates(["rater", *UNIT], keep="last")
+    rows = rows[is_usable(rows)].drop_duplicates(["rater", *UNIT], keep="last")
     rows = rows[rows.duplicated(UNIT, keep=False)]
     reviews = are_reviews(rows)
     rows = rows[(rows["reviewed"] != "") == reviews]

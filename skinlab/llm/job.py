@@ -13,7 +13,7 @@ from skinlab.llm.questions import Question, questions, wanted_cells
 from skinlab.llm.replies import Answer, Reply, answers
 from skinlab.llm.settings import dollars
 from skinlab.study.folder import Study
-from skinlab.study.ratings import KEY, Source
+from skinlab.study.ratings import KEY, Source, is_usable
 from skinlab.study.rubric import digest
 
 CHARACTERS_A_TOKEN = 3.5
@@ -55,7 +55,7 @@ def plan(study: Study, source: Source, brief: Brief, items: pd.Index) -> Job:
     if source.name in study.sources:
         _refuse_another(study, source, brief)
         rows = study.ratings(source.name)
-        held = rows[~rows["stale"] & (rows["status"] == "ok")]
+        held = rows[is_usable(rows)]
         owed = owed[(owed.merge(held[KEY], how="left", indicator=True)["_merge"] == "left_only").to_numpy()]
     elif same := [name for name in study.sources if name.casefold() == source.name.casefold()]:
         raise SkinlabError(f'The study already has "{same[0]}". Spell it the same, or use a new --name.')

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from skinlab.study.folder import Study
+from skinlab.study.ratings import is_usable
 from skinlab.study.rubric import digest
 
 OUTPUT = "answer to grade"
@@ -47,7 +48,7 @@ def wanted_cells(study: Study, items: pd.Index, run: str = "") -> pd.DataFrame:
     """The item, dimension and reviewed value of each rating to give. Where a run gave nothing, there is none."""
     if run and study.outputs(run).empty:
         rows = study.ratings(run)
-        rows = rows[~rows["stale"] & (rows["status"] == "ok") & rows["item"].isin(items)].sort_values("cell")
+        rows = rows[is_usable(rows) & rows["item"].isin(items)].sort_values("cell")
         return rows[["item", "dimension"]].assign(reviewed=rows["value"])
     if run:
         items = items[study.outputs(run).reindex(items, fill_value="") != ""]

@@ -1,6 +1,7 @@
 """A study: a folder of plain files, loaded on first use and saved safely."""
 
 import getpass
+import inspect
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -34,9 +35,13 @@ T = TypeVar("T")
 def remembered(function: Callable[Concatenate["Study", P], T]) -> Callable[Concatenate["Study", P], T]:
     """Keep a function's result with its study until the study changes. Callers must not alter that result."""
 
+    signature = inspect.signature(function)
+
     @wraps(function)
     def recall(study: "Study", /, *args: P.args, **options: P.kwargs) -> T:
-        key, memory = (function, args, tuple(options.items())), study._memory
+        call = signature.bind(study, *args, **options)
+        call.apply_defaults()
+        key, memory = (function, *list(call.arguments.values())[1:]), study._memory
         if key not in memory:
             memory[key] = function(study, *args, **options)
         return cast(T, memory[key])

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from skinlab.study.folder import Study, remembered
-from skinlab.study.ratings import COLUMNS, Kind, labels
+from skinlab.study.ratings import COLUMNS, Kind, is_usable, labels
 from skinlab.study.rubric import PASS
 
 Array = NDArray[Any]
@@ -47,7 +47,7 @@ def standing(study: Study, kind: Kind, run: str = "") -> pd.DataFrame:
     if run and study.outputs(run).empty:
         return standing(study, kind, "")
     rows = stacked(study, kind)
-    rows = rows[~rows["stale"] & (rows["status"] == "ok")]
+    rows = rows[is_usable(rows)]
     rows = rows[rows["seen"] == study.seen(run).array.take(rows["cell"].to_numpy() // len(study.dimensions))]
     return rows.drop_duplicates(["rater", "cell", "reviewed_code"], keep="last")
 
@@ -161,7 +161,7 @@ def outcomes(study: Study, run: str) -> pd.DataFrame:
         return _text_outcomes(study, run, key)
     rows = study.ratings(run)
     rows = rows[rows["cell"] >= 0]
-    cells, usable = np.arange(len(key.value)), ~rows["stale"] & (rows["status"] == "ok")
+    cells, usable = np.arange(len(key.value)), is_usable(rows)
     given, why, on = np.full(len(cells), -1), np.zeros(len(cells), dtype=int), cells % count
     given[rows["cell"][usable]] = rows["code"][usable]
     why[rows["cell"]] = np.where(rows["stale"], 1, 2)

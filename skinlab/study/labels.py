@@ -9,7 +9,7 @@ import pandas as pd
 from skinlab.errors import TableError
 from skinlab.study.folder import Study
 from skinlab.study.key import Array
-from skinlab.study.ratings import KEY, STATUSES, codes, labels
+from skinlab.study.ratings import KEY, STATUSES, codes, is_usable, labels
 from skinlab.study.rubric import Dimension
 from skinlab.study.shapes import INPUT, STATUS_WORDS, TEXT, Long
 from skinlab.study.spelling import GAPS, among, label_key, listed, number, respell, shortened, unify
@@ -223,7 +223,7 @@ def item_fields(table: Table) -> tuple[pd.DataFrame, list[str]]:
 def scores_under_review(study: Study, run: str, rows: pd.DataFrame) -> Array:
     """The run's current value for each row's item and dimension; "" where it has none."""
     given = study.ratings(run)
-    given = given[~given["stale"] & (given["status"] == "ok")][["item", "dimension", "value"]]
+    given = given[is_usable(given)][["item", "dimension", "value"]]
     asked = rows[["item", "dimension"]]
     if len(study.dimensions) == 1:
         asked = asked.assign(dimension=next(iter(study.dimensions)))

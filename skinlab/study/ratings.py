@@ -69,6 +69,11 @@ def labels(coded: NDArray[Any], on: NDArray[Any], dimensions: Mapping[str, Dimen
     return pd.array([*values, ""], dtype="str").take(np.where(coded < 0, -1, starts[on] + coded))
 
 
+def is_usable(rows: pd.DataFrame) -> pd.Series:
+    """Which of a study's rows hold an answer that is not stale."""
+    return ~rows["stale"] & (rows["status"] == "ok")
+
+
 def check_stored(file: str, rows: pd.DataFrame) -> None:
     """Stored files can be edited by hand, and so can the rubric under them."""
     ok, review = rows["status"] == "ok", rows["reviewed"] != ""

@@ -10,6 +10,7 @@ from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study
 from skinlab.study.guide import require_answered
 from skinlab.study.key import outcomes, stacked
+from skinlab.study.ratings import is_usable
 from skinlab.study.rubric import digest
 from skinlab.study.sampling import shuffled
 from skinlab.study.shapes import Long
@@ -119,7 +120,7 @@ def _cells(study: Study, items: pd.Index, run: str, reviews: bool) -> pd.DataFra
     if not reviews:
         return cells.assign(answerable=cells["item"].map(study.outputs(run)).fillna("") != "" if run else True)
     given = study.ratings(run)
-    given = given[~given["stale"] & (given["status"] == "ok")].set_index("cell")
+    given = given[is_usable(given)].set_index("cell")
     given = given[["value", "reason"]].reindex(cells["cell"], fill_value="")
     return cells.assign(
         score=given["value"].array, explanation=given["reason"].array, answerable=given["value"].array != ""

@@ -10,6 +10,7 @@ from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study
 from skinlab.study.guide import value_named
 from skinlab.study.key import Array
+from skinlab.study.ratings import is_usable
 from skinlab.study.spelling import label_key, listed, name_key, respell
 
 REST = "other"
@@ -36,7 +37,7 @@ def quotas_for(study: Study, run: str, n: int, asked: Mapping[str, int]) -> list
     given = np.full(len(study.items) * len(study.dimensions), -1)
     if run:
         rows = study.ratings(run)
-        rows = rows[~rows["stale"] & (rows["status"] == "ok")]
+        rows = rows[is_usable(rows)]
         given[rows["cell"]] = rows["code"]
     values = {
         name: np.array([*dimension.values, ""])[given[at :: len(study.dimensions)]]

@@ -16,6 +16,10 @@ DIMENSIONS = [f"d{at}" for at in range(11)]
 SCALE = "values = [0, 1, 2, 3, 4]\nordered = true\nnot_applicable = 0\ncostly = [[1, 3], [1, 4]]\n"
 
 
+class Unsaved(Exception):
+    """Ends a change to a study so that nothing is saved."""
+
+
 def simulated(folder, size, dimensions, random):
     """A study with groups of one to four, and a run's scores."""
     folder.mkdir()
@@ -77,7 +81,7 @@ def bias(folder, quotas, repeats=400):
 
     rows = []
     for seed in range(repeats):
-        with suppress(KeyboardInterrupt), study.writing():
+        with suppress(Unsaved), study.writing():
             sl.sample(study, 150, quotas={"d0=1": quotas[0]}, run="first", seed=seed)
             sl.split(study, seed=seed)
             sl.sample(study, 100, quotas={"d1=4": quotas[1]}, seed=seed)
@@ -90,7 +94,7 @@ def bias(folder, quotas, repeats=400):
                 ]
                 if stage == "grown":
                     sl.retire(study, why="Spent", everything=True, seed=seed)
-            raise KeyboardInterrupt  # so that nothing is saved
+            raise Unsaved
     table = pd.DataFrame(rows, columns=["stage", "how", "rate", "kappa"]).groupby(["stage", "how"]).agg(["mean", "sem"])
     return figures(run.index), table
 
