@@ -6,8 +6,9 @@ from skinlab.errors import SkinlabError
 from skinlab.llm.questions import marked, plain, questions
 from skinlab.llm.settings import ModelSettings, Role
 from skinlab.study.answer_key import BAD, answer_key, implied, standing
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.holdout import families
+from skinlab.study.memory import remembered
 from skinlab.text import listed
 
 MOST_BY_DEFAULT = 10

@@ -9,7 +9,8 @@ import pandas as pd
 
 from skinlab.errors import SkinlabError
 from skinlab.study import readings
-from skinlab.study.folder import Study, now, remembered
+from skinlab.study.folder import Study, now
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import COLUMNS, Source
 from skinlab.study.spelling import among
 from skinlab.study.store import file_stem

@@ -11,8 +11,9 @@ from skinlab.errors import SkinlabError
 from skinlab.result import Result, for_view
 from skinlab.study import holdout, readings
 from skinlab.study.answer_key import Array, Outcome, answer_key, outcomes, stacked, standing
-from skinlab.study.folder import PARTS, Study, remembered
+from skinlab.study.folder import PARTS, Study
 from skinlab.study.holdout import MOVE, SET_ASIDE, families, record_looks
+from skinlab.study.memory import remembered
 from skinlab.study.spelling import among
 from skinlab.study.weights import QUEUED, drawn, grows_by_draws, has_queued
 from skinlab.text import counted, listed

@@ -8,9 +8,10 @@ import pandas as pd
 from skinlab.analysis.disagreements import Harm
 from skinlab.errors import SkinlabError
 from skinlab.study.answer_key import Array, costly_pairs, implied, standing
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.guide import dimension_named, note_wording, require_answered, value_named
 from skinlab.study.holdout import record_looks, sealed_items
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import Source, labels
 from skinlab.study.store import file_stem
 

@@ -11,7 +11,8 @@ from skinlab.errors import SkinlabError
 from skinlab.result import Result, for_view
 from skinlab.study import holdout
 from skinlab.study.answer_key import answer_key, first_that_holds, standing
-from skinlab.study.folder import PARTS, Study, remembered
+from skinlab.study.folder import PARTS, Study
+from skinlab.study.memory import remembered
 from skinlab.study.splits import SHARES, crossing, golden_set, rejections
 from skinlab.text import listed
 
