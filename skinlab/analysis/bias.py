@@ -13,7 +13,8 @@ from skinlab.errors import SkinlabError
 from skinlab.result import ChartedResult, for_view
 from skinlab.stats.leans import holm
 from skinlab.study.answer_key import Array
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.spelling import label_key, respell
 from skinlab.text import listed
 

@@ -26,7 +26,8 @@ from skinlab.result import ChartedResult, for_view
 from skinlab.stats import Estimate, auc, draw, rank_correlation
 from skinlab.stats.counts import MOST_CLASSES
 from skinlab.study import holdout
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.settings import Dimension, Thresholds
 from skinlab.study.spelling import among, name_key
 from skinlab.text import listed

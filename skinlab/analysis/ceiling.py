@@ -14,7 +14,8 @@ from skinlab.analysis.panel import Panel, panel
 from skinlab.result import ChartedResult, Result, for_view
 from skinlab.stats import AltTest, Draws, Estimate, alt_test, draw, draw_difference
 from skinlab.study.answer_key import Array
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.settings import Thresholds
 
 EXPERT_EPSILON = 0.2

@@ -15,8 +15,9 @@ from skinlab.analysis.permission import counts
 from skinlab.errors import SkinlabError
 from skinlab.result import ChartedResult, for_view
 from skinlab.stats import Estimate, draw, draw_difference
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.holdout import held_out_items, items_in, sealed_items
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import labels
 from skinlab.study.weights import sampling_weights
 

@@ -14,8 +14,9 @@ from skinlab.analysis.permission import Figures, figures
 from skinlab.errors import SkinlabError
 from skinlab.result import ChartedResult, for_view
 from skinlab.study.answer_key import implied, stacked
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.holdout import sealed_items
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import labels
 from skinlab.text import listed
 

@@ -22,7 +22,8 @@ from skinlab.analysis.pairing import (
 from skinlab.stats import GAP
 from skinlab.study import holdout, readings
 from skinlab.study.answer_key import GOOD, Array, Why, implied, outcomes, stacked, standing
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import codes
 from skinlab.study.spelling import among
 from skinlab.study.weights import chances, drawn, sampling_weights

@@ -26,9 +26,10 @@ from skinlab.stats import GAP, Estimate, draw
 from skinlab.stats.counts import Array
 from skinlab.stats.fitting import Model
 from skinlab.study import fitted
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.holdout import record_looks
 from skinlab.study.members import Heard
+from skinlab.study.memory import remembered
 
 _FOLDS_FOR_MEMBERS = 5
 _CELLS_FOR_MEMBERS = 4000

@@ -6,8 +6,9 @@ from dataclasses import replace
 from skinlab.analysis.pairing import Pairs, paired
 from skinlab.errors import SkinlabError
 from skinlab.stats import draw
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.holdout import sealed_items
+from skinlab.study.memory import remembered
 from skinlab.study.spelling import among
 
 NO_JUDGE = "The study has no judge. Add one with `skinlab import --as judge` or `skinlab judge`."

@@ -17,7 +17,8 @@ from skinlab.stats.estimate import ONE_SIDED
 from skinlab.stats.fitting import Answers
 from skinlab.study.answer_key import peoples_value
 from skinlab.study.fitted import is_fitted
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.settings import Dimension, Thresholds
 from skinlab.study.spelling import number
 

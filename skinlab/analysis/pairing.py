@@ -26,8 +26,9 @@ from skinlab.study.answer_key import (
     standing,
     under_rule,
 )
-from skinlab.study.folder import PARTS, Study, remembered
+from skinlab.study.folder import PARTS, Study
 from skinlab.study.holdout import families, items_in, taught_items, with_families
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import VERDICTS, is_usable
 from skinlab.study.settings import PASS, Dimension
 from skinlab.study.weights import sampling_weights

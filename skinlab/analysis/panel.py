@@ -22,8 +22,9 @@ from skinlab.analysis.pairing import (
 )
 from skinlab.stats import GAP, Estimate, Tables, draw, icc, mean
 from skinlab.study.answer_key import Array, stacked
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.guide import dimension_named
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import is_usable
 
 LEAN = ["lean", "lean_low", "lean_high"]

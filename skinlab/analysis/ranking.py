@@ -13,7 +13,8 @@ from skinlab.result import ChartedResult, for_view
 from skinlab.stats import Estimate, draw, draw_difference
 from skinlab.stats.estimate import ONE_SIDED, TWO_SIDED
 from skinlab.study.fitted import is_fitted
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.settings import Thresholds
 
 

@@ -23,9 +23,10 @@ from skinlab.stats import GAP
 from skinlab.stats.counts import Array
 from skinlab.stats.fitting import Model, fit_model, keeping
 from skinlab.study import fitted
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.holdout import held_out_items, moved_items, with_families
 from skinlab.study.members import Heard, as_member, fit_scales, hear
+from skinlab.study.memory import remembered
 from skinlab.study.settings import digest
 from skinlab.text import command
 

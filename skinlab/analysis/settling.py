@@ -10,7 +10,8 @@ from skinlab.analysis.error_share import ErrorShare, costly_share, error_share
 from skinlab.analysis.evidence import versions
 from skinlab.analysis.pairing import ACCEPT, REJECT, Pairs, as_results
 from skinlab.study.answer_key import Array, costly_pairs
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import is_usable
 
 

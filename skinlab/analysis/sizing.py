@@ -14,7 +14,8 @@ from skinlab.analysis.pairing import Pairs
 from skinlab.analysis.permission import FEWEST_TO_CONDEMN, Permission, deciding_kappas, growth
 from skinlab.stats import exact_bound, proportion
 from skinlab.stats.estimate import ONE_SIDED
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 
 
 class Prospect(StrEnum):

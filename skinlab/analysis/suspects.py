@@ -12,7 +12,8 @@ from skinlab.result import Result, for_view
 from skinlab.stats import GAP, Estimate
 from skinlab.stats.counts import Array
 from skinlab.study.answer_key import BASES, Basis, answer_key
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import labels
 from skinlab.text import command
 

@@ -33,10 +33,10 @@ def _rules_code() -> str:
 
 
 def is_cached(study: Study) -> bool:
-    """Whether the study is large enough to gain, and its folder is one that may be written to."""
-    return len(study.items) >= FEWEST_PRODUCTS and not study.frozen and not study.bundled
+    """Whether the study is large enough to gain, and has a folder that may be written to."""
+    return len(study.items) >= FEWEST_PRODUCTS and study.cache_home is not None
 
 
 def cached_table(study: Study, name: str, key: str, make: Callable[[], pd.DataFrame]) -> pd.DataFrame:
     """The table that the study keeps under this name and key, or else `make()`."""
-    return kept_table(study.path, name, key, make)
+    return kept_table(study.cache_home or study.path, f"{study.path.name}-{name}" if study.frozen else name, key, make)

@@ -1,7 +1,6 @@
 """A study: a folder of plain files, loaded on first use and saved safely."""
 
 import getpass
-import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -19,24 +18,23 @@ import tomlkit
 
 from skinlab.bundled import GOLDEN, STUDIES
 from skinlab.errors import SkinlabError
-from skinlab.study.cache import code_key, kept_table
-from skinlab.study.memory import not_a_study
-from skinlab.study.memory import remembered as remembered
+from skinlab.study.memory import Memory, not_a_study, read_from, remembered
 from skinlab.study.migration import upgraded
 from skinlab.study.ratings import COLUMNS, OPTIONAL, Added, Kind, Source, check_stored, codes, completed, merged
 from skinlab.study.settings import Dimension, Settings, checked, digest, parse_settings, parse_toml
-from skinlab.study.spelling import TWO_WAYS, among, name_key
+from skinlab.study.spelling import among, name_key, positions_in
 from skinlab.study.store import Store, checked_quarter, file_stem, require_portable
-from skinlab.study.table import decode, read_table, to_csv
+from skinlab.study.stored import numbers, stored_table
+from skinlab.study.table import decode, to_csv
 from skinlab.text import listed, shortened
 
 MANIFEST = "frozen.json"
 FREEZE = "freeze"  # a logged event: quarter, run, judge, next
-LARGE_FILE = 4_000_000  # bytes
 PARTS = ("fewshot", "dev", "test")
 SPLIT = ["item", "part", "draw", "stratum", "stratum_size"]
 CALLS = ["item", "latency_ms", "input_tokens", "output_tokens", "cost", "model"]
 
+_ITEM_FILES = ("study.toml", "items.csv")
 _CONFLICT = re.compile(r"^<{7} .*^={7}\r?$.*^>{7} ", re.MULTILINE | re.DOTALL)
 
 
@@ -52,20 +50,14 @@ def _event(row: int, line: str) -> dict[str, Any]:
         raise SkinlabError(f"log.jsonl, row {row}, is damaged: {shortened(line)}") from None
 
 
-def _with_blanks(cells: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
-    """With these columns. Those that are added share their memory, since a ratings table lacks several."""
-    blank = pd.Series("", index=cells.index, dtype="str")
-    return cells.assign(**{column: blank for column in columns if column not in cells})
-
-
 class Study:
     """Items, a rubric, and what each source said. It reads a file once; open it again to see another's changes."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.store = Store(path)
-        self._memory: dict[Any, Any] = {}
-        self._tables: dict[str, tuple[object, pd.DataFrame]] = {}  # with the file's stamp when it was read
+        self._memory = Memory()
+        self._stamps = self.store.stamps()  # nothing in memory is older than these
 
     def __repr__(self) -> str:
         return f"Study.open({str(self.path)!r})"
@@ -91,7 +83,7 @@ class Study:
         return study
 
     @property
-    @remembered
+    @read_from("study.toml")
     def settings(self) -> Settings:
         """The content of study.toml."""
         return parse_settings(upgraded(self.text("study.toml")))
@@ -136,7 +128,13 @@ class Study:
         return self.path.is_relative_to(GOLDEN)
 
     @property
-    @remembered
+    def cache_home(self) -> Path | None:
+        """The folder whose .cache serves this study: a frozen quarter uses its study's. None if there is none."""
+        home = self.path.parent.parent if self.frozen else self.path
+        return home if not self.bundled and (home / "study.toml").is_file() else None
+
+    @property
+    @read_from(*_ITEM_FILES)
     def items(self) -> pd.DataFrame:
         """The items' columns as text, indexed by id. An item with no group is its own."""
         items = self._by_item("items.csv", ["item", "group"])
@@ -147,17 +145,17 @@ class Study:
         return items.assign(group=items["group"].mask(items["group"] == "", items.index))
 
     @property
-    @remembered
+    @read_from(*_ITEM_FILES, "split.csv")
     def split(self) -> pd.DataFrame:
         """The sampled items, indexed by id: part ("" until they are split), draw, stratum and stratum_size."""
         split = self._by_item("split.csv", SPLIT)
         split = split.assign(part=split["part"].str.lower())
         if len(odd := split.index[~split["part"].isin([*PARTS, ""]) | ~among(split.index, self.items.index)]):
             raise SkinlabError(f"split.csv: {listed(odd)} must be in items.csv, with a part out of {listed(PARTS)}.")
-        return split.assign(stratum_size=self._numbers("split.csv", split["stratum_size"]))
+        return split.assign(stratum_size=numbers("split.csv", split["stratum_size"]))
 
     @property
-    @remembered
+    @read_from(*_ITEM_FILES, "split.csv")
     def parts(self) -> pd.Series:
         """Every item's part, or "". An item that was not drawn has no part, even if its group has."""
         return self.split["part"].reindex(self.items.index, fill_value="")
@@ -208,7 +206,7 @@ class Study:
         """Whether a source holds anything but failed calls."""
         return bool((self.table(f"ratings/{file_stem(name)}.csv", COLUMNS)["status"] != "error").any())
 
-    @remembered
+    @read_from("outputs/")
     def outputs(self, run: str) -> pd.Series:
         """A run's free text by item; empty for a run that gives values."""
         return (
@@ -224,9 +222,9 @@ class Study:
         """A source's latency, tokens and cost by item, NaN where unknown, and the model that answered."""
         file = f"calls/{file_stem(name)}.csv"
         calls = self._by_item(file, CALLS)
-        return calls.assign(**{column: self._numbers(file, calls[column]) for column in CALLS[1:-1]})
+        return calls.assign(**{column: numbers(file, calls[column]) for column in CALLS[1:-1]})
 
-    @remembered
+    @read_from(*_ITEM_FILES, "outputs/")
     def seen(self, run: str = "") -> pd.Series:
         """For each item, a hash of what a rater sees now: shown columns, reference text, and this run's text if any."""
         outputs = self.outputs(run)
@@ -242,7 +240,7 @@ class Study:
             [digest(reference, *texts) for texts in zip(*columns, strict=True)], index=shown.index, dtype="str"
         )
 
-    @remembered
+    @read_from(*_ITEM_FILES, "outputs/", own=lambda name: f"ratings/{file_stem(name)}.")
     def ratings(self, name: str) -> pd.DataFrame:
         """A source's rows, with `stale` and three codes, which are -1 where they do not apply.
 
@@ -251,7 +249,8 @@ class Study:
         """
         file, run = f"ratings/{file_stem(name)}.csv", self.source(name).run
         rows = self.table(file, COLUMNS)
-        item, on = self.items.index.get_indexer(rows["item"]), pd.Index(self.dimensions).get_indexer(rows["dimension"])
+        item = positions_in(rows["item"], self.items.index)
+        on = positions_in(rows["dimension"], self.dimensions)
         versions = pd.array([*(str(dimension.version) for dimension in self.dimensions.values()), ""], dtype="str")
         known = (item >= 0) & (on >= 0)
         same = (rows["seen"] == self.seen(run).array.take(item, allow_fill=True)) & (
@@ -285,13 +284,10 @@ class Study:
             raise SkinlabError(f"{file}, row {row}: git left a conflict here. Keep one side, and remove the markers.")
         return text
 
+    @read_from(own=lambda file: file)
     def table(self, file: str, columns: list[str]) -> pd.DataFrame:
         """A table of the study as text, with at least these columns; empty if there is no such file."""
-        if file not in self._tables:
-            stamp, data = self.store.stamp(file), self.store.read(file)
-            cells = pd.DataFrame(index=pd.RangeIndex(0)) if data is None else self._cells(file, columns, data)
-            self._tables[file] = stamp, _with_blanks(cells, columns)
-        return self._tables[file][1]
+        return stored_table(self.store, file, columns, self.cache_home)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -305,16 +301,13 @@ class Study:
         try:
             with self.store.changing() as outermost:
                 if outermost:
-                    self._memory = {}
-                    self._tables = {
-                        file: kept for file, kept in self._tables.items() if kept[0] == self.store.stamp(file)
-                    }
+                    before, self._stamps = self._stamps, self.store.stamps()
+                    self._memory.forget({file for file, _ in before.items() ^ self._stamps.items()})
                 yield
                 if outermost:
                     self._upgrade()
         except BaseException:
-            self._memory = {}
-            self._tables = {}
+            self._memory = Memory()
             raise
 
     def save(self, file: str, content: pd.DataFrame | str) -> None:
@@ -324,8 +317,7 @@ class Study:
                 self.store.write(file, content.encode())
             else:
                 self.store.write(file, to_csv(content.reset_index(drop=content.index.name is None)))
-            self._tables.pop(file, None)
-            self._memory = {}
+            self._memory.forget([file])
 
     @contextmanager
     def editing(self) -> Iterator[Any]:
@@ -416,22 +408,6 @@ class Study:
             stored, model_version=source.model_version or stored.model_version, details=stored.details | source.details
         )
 
-    def _cells(self, file: str, columns: list[str], data: bytes) -> pd.DataFrame:
-        """A file's cells. A large file is parsed once for each content; a frozen quarter's are kept by its study."""
-
-        def parsed() -> pd.DataFrame:
-            table = read_table(file, expect=columns, data=data)
-            table.require(columns[0])
-            return table.cells.rename(columns={table.find(column): column for column in columns})
-
-        home = self.path.parent.parent if self.frozen else self.path
-        is_kept = len(data) >= LARGE_FILE and not self.bundled and not self.store.is_changed
-        if not is_kept or not (home / "study.toml").is_file():
-            return parsed()
-        name = digest((self.path / file).relative_to(home).as_posix())
-        key = digest(hashlib.sha256(data).hexdigest(), code_key(Path(__file__).parent), *columns)
-        return kept_table(home, f"file-{name}", key, parsed)
-
     def _by_item(self, file: str, columns: list[str]) -> pd.DataFrame:
         table = self.table(file, columns).set_index("item")
         if not table.index.is_unique:
@@ -439,16 +415,6 @@ class Study:
                 f"{file} lists {listed(table.index[table.index.duplicated()])} twice. Keep one row each."
             )
         return table
-
-    @staticmethod
-    def _numbers(file: str, column: pd.Series) -> pd.Series:
-        numbers = pd.to_numeric(column.str.replace(",", "."), errors="coerce").astype(float)
-        unclear = column.str.fullmatch(TWO_WAYS) & (column.name != "cost")
-        if (bad := unclear | (column != "") & ~numbers.between(0, np.inf, inclusive="left")).any():
-            raise SkinlabError(
-                f"{file}: {column.name} must be a plain number, 0 or more, for {listed(column.index[bad])}."
-            )
-        return numbers
 
     def _check_frozen(self) -> None:
         if not self.frozen:

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable
 from functools import wraps
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
@@ -19,25 +19,60 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
+EVERY_FILE = ("",)
+
+
+class Memory:
+    """What has been worked out from a study, each with the files or folders that it rests on."""
+
+    def __init__(self) -> None:
+        self._kept: dict[Hashable, tuple[Any, tuple[str, ...]]] = {}
+
+    def recall(self, key: Hashable, files: tuple[str, ...], work: Callable[[], T]) -> T:
+        """A copy of what is kept under this key, which is worked out if need be."""
+        if (kept := self._kept.get(key)) is None:
+            kept = self._kept[key] = work(), files
+        return cast(T, _detached(kept[0]))
+
+    def forget(self, changed: Collection[str]) -> None:
+        """Drop all that rests on these files, and every result: those may rest on more than files, such as the date."""
+        self._kept = {
+            key: (value, files)
+            for key, (value, files) in self._kept.copy().items()
+            if files != EVERY_FILE and not any(file.startswith(files) for file in changed)
+        }
+
 
 def remembered(function: Callable[Concatenate["Study", P], T]) -> Callable[Concatenate["Study", P], T]:
     """Keep a function's result with its study until the study changes. Each caller gets a copy of its own."""
-    signature = inspect.signature(function)
+    return read_from(*EVERY_FILE)(function)
 
-    @wraps(function)
-    def recall(*args: Any, **options: Any) -> T:
-        call = signature.bind(*args, **options)
-        call.apply_defaults()
-        study, *arguments = call.arguments.values()
-        key = (function, *(tuple(argument) if isinstance(argument, list) else argument for argument in arguments))
-        if not hasattr(study, "_memory"):
-            raise not_a_study(study)
-        memory = study._memory
-        if key not in memory:
-            memory[key] = function(*args, **options)
-        return cast(T, _detached(memory[key]))
 
-    return recall
+def read_from(
+    *files: str, own: Callable[[str], str] | None = None
+) -> Callable[[Callable[Concatenate["Study", P], T]], Callable[Concatenate["Study", P], T]]:
+    """As `remembered`, but kept until a file changes whose name starts with one of `files`.
+
+    `own` gives one more such start from the function's first argument. A saved label so leaves other sources loaded.
+    """
+
+    def decorate(function: Callable[Concatenate["Study", P], T]) -> Callable[Concatenate["Study", P], T]:
+        signature = inspect.signature(function)
+
+        @wraps(function)
+        def recall(*args: Any, **options: Any) -> T:
+            call = signature.bind(*args, **options)
+            call.apply_defaults()
+            study, *arguments = call.arguments.values()
+            if not isinstance(memory := getattr(study, "_memory", None), Memory):
+                raise not_a_study(study)
+            key = (function, *(tuple(argument) if isinstance(argument, list) else argument for argument in arguments))
+            rests_on = (*files, own(arguments[0])) if own else files
+            return memory.recall(key, rests_on, lambda: function(*args, **options))
+
+        return recall
+
+    return decorate
 
 
 def not_a_study(given: object) -> SkinlabError:

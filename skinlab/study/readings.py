@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from skinlab.study.answer_key import BAD, GOOD, AnswerKey, Array, answer_key, voted_key
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.settings import Dimension
 
 FILE = "read.csv"

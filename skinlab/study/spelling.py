@@ -8,6 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from skinlab.matching import meaning
 
@@ -53,6 +55,16 @@ def unify(column: pd.Series, key: Callable[[str], str] = name_key, known: Iterab
     return respell(column, lambda text: text if text in exact else spelling[key(text)])
 
 
-def among(ids: pd.Series | pd.Index, known: pd.Series | pd.Index) -> np.ndarray:
-    """Which ids are known. pandas' own `isin` is slow when there is much text on its right."""
-    return np.asarray(pd.Index(known).unique().get_indexer(ids) >= 0)
+def positions_in(ids: Iterable[str], known: Iterable[str]) -> np.ndarray:
+    """Where each id first stands among the known ones, or -1. pandas' own lookups are slow on much text."""
+    found = pc.index_in(_as_arrow(ids), value_set=_as_arrow(known))
+    return np.asarray(found.fill_null(-1), dtype=np.intp)
+
+
+def among(ids: Iterable[str], known: Iterable[str]) -> np.ndarray:
+    """Which ids are known."""
+    return positions_in(ids, known) >= 0
+
+
+def _as_arrow(ids: Iterable[str]) -> pa.Array:
+    return pa.array(pd.Series(ids if hasattr(ids, "dtype") else list(ids), dtype="str", copy=False))

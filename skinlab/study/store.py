@@ -79,6 +79,10 @@ class Store:
         found = (self.path / name).stat() if (self.path / name).is_file() else None
         return found and (found.st_ino, found.st_mtime_ns, found.st_ctime_ns, found.st_size)
 
+    def stamps(self) -> dict[str, object]:
+        """Each file's stamp."""
+        return {name: self.stamp(name) for name in self.names()}
+
     def names(self) -> list[str]:
         """The study's files, without its frozen quarters and its cache."""
         found = {path.relative_to(self.path).as_posix() for pattern in _PATTERNS for path in self.path.glob(pattern)}

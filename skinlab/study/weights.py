@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from skinlab.errors import SkinlabError
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 
 DRAWS = "draws.csv"
 DRAW_COLUMNS = ["item", "draw", "stratum", "chance"]

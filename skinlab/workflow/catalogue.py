@@ -17,8 +17,9 @@ from skinlab.skincare.names import Names, load_names
 from skinlab.skincare.products import PAGE_COLUMNS, SKIN_TYPES, UNAVAILABLE, Availability, Formula, describe, with_pages
 from skinlab.skincare.routines import Profile, Routine, Shelf
 from skinlab.skincare.screening import HEADINGS, Match, catalogue_fields, screen
-from skinlab.study.folder import PARTS, Study, now, remembered
+from skinlab.study.folder import PARTS, Study, now
 from skinlab.study.holdout import record_looks
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import Source
 from skinlab.study.spelling import name_key
 from skinlab.study.store import file_stem

@@ -2,14 +2,14 @@ import pandas as pd
 import pytest
 
 import skinlab as sl
-from skinlab.study import folder
+from skinlab.study import stored
 
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
     """A copy of invoices, in which every file counts as large."""
     study = sl.init(tmp_path / "study", "invoices").study
-    monkeypatch.setattr(folder, "LARGE_FILE", 1)
+    monkeypatch.setattr(stored, "LARGE_FILE", 1)
     return study.path
 
 
@@ -19,7 +19,7 @@ def rows(path, quarter=None):
 
 def test_an_unchanged_file_is_not_parsed_again(path, monkeypatch):
     first = rows(path)
-    monkeypatch.setattr(folder, "read_table", None)
+    monkeypatch.setattr(stored, "read_table", None)
     pd.testing.assert_frame_equal(rows(path), first)
 
 

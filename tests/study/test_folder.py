@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from skinlab import SkinlabError, Study
+from skinlab.importing.starting import init
 from skinlab.study.ratings import Source
 
 RUBRIC = "[dimensions.tone]\nvalues = [1, 2, 3]\nordered = true\n"
@@ -93,3 +94,22 @@ def test_a_bad_rubric_names_its_cause(tmp_path, text, message):
     (tmp_path / "study.toml").write_text(text)
     with pytest.raises(SkinlabError, match=message):
         Study.open(tmp_path)
+
+
+def test_a_write_keeps_only_what_was_read_from_unchanged_files(tmp_path, monkeypatch):
+    study = init(tmp_path, "shopping").study
+    run, (person, *_) = study.run(), study.names("human")
+    rows = len(study.ratings(person))
+    study.ratings(run)
+    with monkeypatch.context() as patch:
+        patch.setattr("skinlab.study.folder.check_stored", lambda file, rows: pytest.fail(f"{file} was read again"))
+        study.record("remark")
+        assert not study.ratings(person)["stale"].all()
+
+    elsewhere, file = Study.open(tmp_path), f"ratings/{person}.csv"
+    elsewhere.save(file, elsewhere.table(file, ["item"]).iloc[1:])
+    study.record("remark")
+    assert len(study.ratings(person)) == rows - 1
+    elsewhere.save("items.csv", elsewhere.items.assign(**dict.fromkeys(study.settings.shown, "Reworded")))
+    study.record("remark")
+    assert study.ratings(person)["stale"].all()

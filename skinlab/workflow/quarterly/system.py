@@ -7,8 +7,9 @@ import pandas as pd
 
 from skinlab.result import for_view
 from skinlab.skincare.lint import Stake
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.guide import edited_guides
+from skinlab.study.memory import remembered
 from skinlab.study.splits import golden_set
 from skinlab.text import shortened
 from skinlab.workflow.catalogue import audit_routines, lint_run

@@ -15,8 +15,9 @@ from skinlab.analysis.permission import FEWEST_TO_CONDEMN, Permission, Shortfall
 from skinlab.analysis.triage import Triage, logged_triage
 from skinlab.result import Result, for_view
 from skinlab.study.answer_key import Why, answer_key, standing
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.guide import edited_guides
+from skinlab.study.memory import remembered
 from skinlab.workflow.quarterly.system import current_gate, held_items, is_graded
 from skinlab.workflow.shipping.anchors import AnchorState, check_anchors
 from skinlab.workflow.shipping.cases import NO_ANSWER, NO_LABEL, PROBLEMS, golden_cases

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from skinlab.study.answer_key import Outcome, Why, outcomes
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.text import counted
 from skinlab.workflow.shipping.cases import CELL, ever_rated, required_run
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from skinlab.study.answer_key import Array, costly_pairs
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import is_usable
 
 

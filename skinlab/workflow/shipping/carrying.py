@@ -10,8 +10,9 @@ import pandas as pd
 from skinlab.errors import SkinlabError
 from skinlab.result import Result, for_view
 from skinlab.study.answer_key import Outcome, Why, outcomes
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.guide import require_answered
+from skinlab.study.memory import remembered
 from skinlab.study.splits import with_labelled
 from skinlab.study.weights import in_sample, sampling_weights
 from skinlab.workflow.shipping.cases import required_run, usual_baseline

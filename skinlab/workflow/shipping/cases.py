@@ -19,8 +19,9 @@ from skinlab.study.answer_key import (
     stacked,
     standing,
 )
-from skinlab.study.folder import FREEZE, Study, remembered
+from skinlab.study.folder import FREEZE, Study
 from skinlab.study.holdout import families
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import Kind
 from skinlab.study.settings import PASS
 from skinlab.study.weights import Record, design, drawn, in_sample, reported

@@ -12,8 +12,9 @@ from skinlab.result import ChartedResult, for_view
 from skinlab.stats import Estimate, corrected_rate
 from skinlab.stats.estimate import TWO_SIDED
 from skinlab.study.answer_key import Array, Outcome, stacked
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
 from skinlab.study.holdout import held_out_items
+from skinlab.study.memory import remembered
 from skinlab.study.weights import STRATUM, Record, chances, design, drawn, population, sampling_weights
 from skinlab.text import counted
 from skinlab.workflow.shipping.answers import answered_items, cases_by_item

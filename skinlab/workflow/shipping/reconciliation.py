@@ -11,7 +11,8 @@ from skinlab.errors import SkinlabError
 from skinlab.result import ChartedResult, for_view
 from skinlab.stats import share
 from skinlab.study.answer_key import Array, Outcome, costly_pairs, outcomes
-from skinlab.study.folder import Study, remembered
+from skinlab.study.folder import Study
+from skinlab.study.memory import remembered
 from skinlab.study.ratings import labels
 from skinlab.workflow.shipping.anchors import Anchors, check_anchors
 from skinlab.workflow.shipping.answers import answered_items, run_codes
