@@ -21,7 +21,14 @@ from skinlab.analysis.pairing import (
 )
 from skinlab.stats import GAP
 from skinlab.study import holdout, readings
-from skinlab.study.answer_key import GOOD, Array, Why, implied, outcomes, stacked, standing
+from skinlab.study.answer_key import (
+    GOOD,
+    Array,
+    implied,
+    run_codes,
+    stacked,
+    standing,
+)
 from skinlab.study.folder import Study
 from skinlab.study.memory import remembered
 from skinlab.study.ratings import codes
@@ -218,8 +225,9 @@ def _has_something_to_rate(study: Study, judge: str) -> Array:
     run = study.sources[judge].run
     if run not in study.names("system"):
         return np.ones((len(study.items), 1), dtype=bool)
-    is_absent = outcomes(study, run)["why"].isin([Why.MISSING, Why.ERROR, Why.STALE])
-    return np.asarray(~is_absent.to_numpy().reshape(len(study.items), -1))
+    if study.gives_text(run):
+        return np.asarray(study.outputs(run).reindex(study.items.index, fill_value="") != "")[:, None]
+    return np.asarray(run_codes(study, run) >= 0).reshape(len(study.items), -1)
 
 
 def _unreached(study: Study, items: pd.Index) -> tuple[float, tuple[str, ...]]:

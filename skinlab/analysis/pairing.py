@@ -35,6 +35,7 @@ from skinlab.study.weights import sampling_weights
 
 PEOPLE = "the people"
 UNIT = ["cell", "reviewed_code", "seen"]
+_ANSWER = [*UNIT, "reviewed", "verdict", "code", "raw", "status", "stale"]  # a rating without its long texts
 ACCEPT, REJECT = 0, 1
 MOST_VALUES_IN_FULL = 12  # a confusion table of a longer scale lists only the pairs that occur
 
@@ -284,8 +285,8 @@ def unanswered(cells: Array, state: State) -> pd.DataFrame:
 
 def _against(study: Study, name: str, reference: str, counts: Array, reviews: bool) -> pd.DataFrame:
     run = study.sources[name].run
-    rows = _comparable(study.ratings(name), reviews)
-    rows = rows[(rows["cell"] >= 0) & counts[rows["cell"]]]
+    rows = study.ratings(name)[_ANSWER]
+    rows = _comparable(rows[(rows["cell"] >= 0) & counts[rows["cell"]]], reviews)
     if reference == PEOPLE:
         truth, value, is_voted = _peoples(study, run, rows, reviews)
         ever_rated = stacked(study, "human")["cell"]
@@ -293,7 +294,7 @@ def _against(study: Study, name: str, reference: str, counts: Array, reviews: bo
         expected = np.flatnonzero(answer_key(study, run).value >= 0)
         expected = expected[np.isin(expected, standing(study, "human", run)["cell"])]
     else:
-        other = _comparable(study.ratings(reference), reviews)
+        other = _comparable(study.ratings(reference)[_ANSWER], reviews)
         ever_rated = other["cell"]
         other = other[~other["stale"]]
         at = positions(rows, other)
@@ -320,7 +321,7 @@ def _against(study: Study, name: str, reference: str, counts: Array, reviews: bo
     )
     if states[State.UNCUT].any():
         cells["raw"] = pd.to_numeric(rows["raw"], errors="coerce")
-    absent = np.setdiff1d(expected[counts[expected]], rows["cell"])
+    absent = np.unique(expected[counts[expected] & ~np.isin(expected, rows["cell"])])
     return pd.concat([cells, unanswered(absent, State.MISSING)], ignore_index=True)
 
 

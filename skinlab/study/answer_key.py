@@ -209,7 +209,6 @@ def costly_pairs(study: Study) -> Array:
     return costly
 
 
-@remembered
 def outcomes(study: Study, run: str) -> pd.DataFrame:
     """How a run fares against the people's labels: on every cell or, for a run that gave text, on each item.
 
@@ -236,48 +235,69 @@ def outcomes(study: Study, run: str) -> pd.DataFrame:
     >>> cases["outcome"].value_counts().to_dict()
     {'pass': 30, 'fail': 20}
     """
-    key = answer_key(study, study.run(run))
-    return _text_outcomes(study, run, key) if study.gives_text(run) else _value_outcomes(study, run, key)
+    return outcomes_of_items(study, study.run(run), np.ones(len(study.items), dtype=bool))
 
 
-def _value_outcomes(study: Study, run: str, key: AnswerKey) -> pd.DataFrame:
-    rows = study.ratings(run)[["cell", "code", "stale", "status"]]
-    rows = rows[rows["cell"] >= 0]
-    answers = rows[is_usable(rows)]
-    cells = np.arange(len(key.value))
-    on = cells % len(study.dimensions)
-    given = np.full(len(cells), -1)
-    given[answers["cell"]] = answers["code"]
+def outcomes_of_items(study: Study, run: str, is_wanted: Array) -> pd.DataFrame:
+    """The rows of `outcomes` about some of the items, each indexed by its position there."""
+    rows_an_item = 1 if study.gives_text(run) else len(study.dimensions)
+    return outcomes_at(study, run, np.flatnonzero(np.repeat(is_wanted, rows_an_item)))
+
+
+def outcomes_at(study: Study, run: str, rows: Array) -> pd.DataFrame:
+    """The rows of `outcomes` at these positions. Most of a large catalogue has no label, and is seldom wanted."""
+    return _text_outcomes(study, run).iloc[rows] if study.gives_text(run) else _value_outcomes(study, run, rows)
+
+
+@remembered
+def run_codes(study: Study, run: str) -> Array:
+    """A run's code on every cell; -1 where it has no usable value."""
+    rows = study.ratings(run)
+    usable = is_usable(rows).to_numpy()
+    codes = np.full(len(study.items) * len(study.dimensions), -1)
+    codes[rows["cell"].to_numpy()[usable]] = rows["code"].to_numpy()[usable]
+    return codes
+
+
+def _value_outcomes(study: Study, run: str, cells: Array) -> pd.DataFrame:
+    key = answer_key(study, run)
+    item, on = np.divmod(cells, len(study.dimensions))
+    codes = run_codes(study, run)
+    given = codes[cells]
     state = np.where(given >= 0, key.state[cells, given], 0)
 
+    rows = study.ratings(run)
     people = standing(study, "human", run)
-    is_about_run = (people["reviewed_code"] < 0) | (people["reviewed_code"] == given[people["cell"]])
+    is_about_run = (people["reviewed_code"] < 0) | (people["reviewed_code"] == codes[people["cell"]])
     why = {
         Why.KNOWN: state != 0,
-        Why.OPEN: (given >= 0) & _marked(people["cell"][is_about_run], len(cells)),
+        Why.OPEN: (given >= 0) & np.isin(cells, people["cell"][is_about_run], kind="table"),
         Why.UNRATED: given >= 0,
-        Why.STALE: _marked(rows["cell"][rows["stale"]], len(cells)),
-        Why.ERROR: _marked(rows["cell"], len(cells)),
+        Why.STALE: np.isin(cells, rows["cell"][rows["stale"]], kind="table"),
+        Why.ERROR: np.isin(cells, rows["cell"], kind="table"),
     }
-    is_good = key.state == GOOD
+    is_good = key.state[cells] == GOOD
     costly = costly_pairs(study)
     return pd.DataFrame(
         {
-            "item": study.items.index.repeat(len(study.dimensions)),
+            "item": study.items.index.take(item),
             "dimension": _words(study.dimensions, on),
             "given": labels(given, on, study.dimensions),
-            "truth": labels(np.where(state == GOOD, given, key.value), on, study.dimensions),
+            "truth": labels(np.where(state == GOOD, given, key.value[cells]), on, study.dimensions),
             "outcome": first_that_holds({Outcome.PASS: state == GOOD, Outcome.FAIL: state == BAD}, Outcome.UNKNOWN),
             "why": first_that_holds(why, Why.MISSING),
-            "basis": _words(BASES, key.basis),
+            "basis": _words(BASES, key.basis[cells]),
             "costly": (state == BAD) & (is_good & costly[on, :, given]).any(axis=1),
-            "at_risk": (is_good & costly[on].any(axis=2)).any(axis=1),
-        }
+            "at_risk": (is_good & costly.any(axis=2)[on]).any(axis=1),
+        },
+        index=cells,
     )
 
 
-def _text_outcomes(study: Study, run: str, key: AnswerKey) -> pd.DataFrame:
+@remembered
+def _text_outcomes(study: Study, run: str) -> pd.DataFrame:
     """Failing the pass rule on a safety dimension is the costly mistake of a text."""
+    key = answer_key(study, run)
     shape = (len(study.items), len(study.dimensions))
     values = key.value.reshape(shape)
     basis = key.basis.reshape(shape).max(axis=1)
@@ -303,12 +323,6 @@ def _text_outcomes(study: Study, run: str, key: AnswerKey) -> pd.DataFrame:
             "at_risk": is_safety.any(),
         }
     )
-
-
-def _marked(positions: pd.Series, size: int) -> Array:
-    marks = np.zeros(size, dtype=bool)
-    marks[positions] = True
-    return marks
 
 
 def first_that_holds(conditions: Mapping[Any, Any], otherwise: str) -> Any:

@@ -18,6 +18,7 @@ from skinlab.study.answer_key import Why, answer_key, standing
 from skinlab.study.folder import Study
 from skinlab.study.guide import edited_guides
 from skinlab.study.memory import remembered
+from skinlab.study.spelling import among
 from skinlab.workflow.quarterly.system import current_gate, held_items, is_graded
 from skinlab.workflow.shipping.anchors import AnchorState, check_anchors
 from skinlab.workflow.shipping.cases import NO_ANSWER, NO_LABEL, PROBLEMS, golden_cases
@@ -221,7 +222,7 @@ def _of_labels(study: Study) -> Iterator[_Need]:
     run = study.run()
     labelled = standing(study, "human", run)["item"].unique()
     if is_graded(study) and len(cases := golden_cases(study, run)):
-        cases = cases[cases["item"].isin(study.items.index)]
+        cases = cases[among(cases["item"], study.items.index)]
         undone = cases["item"][cases["why"].isin(NO_LABEL)].nunique()
         changed = cases["item"][cases["why"].isin([Why.UNRATED, Why.CHANGED])].nunique()
         split = cases["item"][cases["why"] == Why.OPEN].nunique()

@@ -6,9 +6,14 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from skinlab.study.answer_key import Outcome, Why, outcomes
+from skinlab.study.answer_key import (
+    Outcome,
+    Why,
+    outcomes_of_items,
+)
 from skinlab.study.folder import Study
 from skinlab.study.memory import remembered
+from skinlab.study.spelling import among
 from skinlab.text import counted
 from skinlab.workflow.shipping.cases import CELL, ever_rated, required_run
 
@@ -53,8 +58,8 @@ def check_anchors(study: Study, run: str | None = None) -> Anchors:
     run = required_run(study, run)
     text = study.gives_text(run)
     anchored = ever_rated(study, "anchor", text=text)[CELL]
-    results = outcomes(study, run)
-    cells = anchored.merge(results[results["item"].isin(anchored["item"])], how="left", on=CELL)
+    results = outcomes_of_items(study, run, among(study.items.index, anchored["item"]))
+    cells = anchored.merge(results, how="left", on=CELL)
 
     stands = cells["basis"].isin(["anchor", "adjudication"])
     # A text cannot be compared with the anchored one, so a new text holds its anchor by passing.

@@ -2,20 +2,9 @@
 
 import numpy as np
 
-from skinlab.study.answer_key import Array, costly_pairs
+from skinlab.study.answer_key import Array, costly_pairs, run_codes
 from skinlab.study.folder import Study
 from skinlab.study.memory import remembered
-from skinlab.study.ratings import is_usable
-
-
-@remembered
-def run_codes(study: Study, run: str) -> Array:
-    """A run's code on every cell; -1 where it has no usable value."""
-    rows = study.ratings(run)
-    usable = is_usable(rows).to_numpy()
-    codes = np.full(len(study.items) * len(study.dimensions), -1)
-    codes[rows["cell"].to_numpy()[usable]] = rows["code"].to_numpy()[usable]
-    return codes
 
 
 @remembered

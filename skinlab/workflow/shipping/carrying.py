@@ -9,10 +9,15 @@ import pandas as pd
 
 from skinlab.errors import SkinlabError
 from skinlab.result import Result, for_view
-from skinlab.study.answer_key import Outcome, Why, outcomes
+from skinlab.study.answer_key import (
+    Outcome,
+    Why,
+    outcomes_of_items,
+)
 from skinlab.study.folder import Study
 from skinlab.study.guide import require_answered
 from skinlab.study.memory import remembered
+from skinlab.study.spelling import among
 from skinlab.study.splits import with_labelled
 from skinlab.study.weights import in_sample, sampling_weights
 from skinlab.workflow.shipping.cases import required_run, usual_baseline
@@ -93,9 +98,9 @@ def carry(study: Study, run: str | None = None, *, earlier: str | None = None) -
     if study.gives_text(run) != study.gives_text(earlier or run):
         raise SkinlabError(f'Of "{run}" and "{earlier}", one gave values and one text. Name another with --earlier.')
 
-    now = outcomes(study, run)
-    now = now[now["item"].isin(golden)]
-    before = outcomes(study, earlier).loc[now.index] if earlier else now.assign(outcome="unknown", given="")
+    is_golden = among(study.items.index, golden)
+    now = outcomes_of_items(study, run, is_golden)
+    before = outcomes_of_items(study, earlier, is_golden) if earlier else now.assign(outcome="unknown", given="")
     changes = [(before["outcome"] == start) & (now["outcome"] == end) for start, end in _FROM_AND_TO.values()]
     state = np.select(changes, list(_FROM_AND_TO), Change.UNKNOWN)
     cells = now.assign(before=before["given"], state=state).reset_index(drop=True)

@@ -14,8 +14,9 @@ from skinlab.study.answer_key import (
     answer_key,
     costly_pairs,
     implied,
-    outcomes,
+    outcomes_at,
     passes,
+    run_codes,
     stacked,
     standing,
 )
@@ -26,7 +27,6 @@ from skinlab.study.ratings import Kind
 from skinlab.study.settings import PASS
 from skinlab.study.weights import Record, design, drawn, in_sample, reported
 from skinlab.text import listed
-from skinlab.workflow.shipping.answers import run_codes
 from skinlab.workflow.shipping.judging import settled_by_judge
 
 CELL = ["item", "dimension"]
@@ -147,7 +147,7 @@ def _abstained(study: Study, run: str) -> Array:
 
 def _with_answers(study: Study, run: str, rows: Array) -> pd.DataFrame:
     """These rows of `outcomes`, as people alone settle them."""
-    cases = outcomes(study, run).iloc[rows]
+    cases = outcomes_at(study, run, rows)
     is_unknown = cases["outcome"] == Outcome.UNKNOWN
     if study.gives_text(run):
         texts = study.outputs(run).reindex(cases["item"], fill_value="")

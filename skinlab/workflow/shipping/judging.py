@@ -6,12 +6,11 @@ import pandas as pd
 from skinlab.analysis.leading import leading_judge
 from skinlab.analysis.pairing import same_judge
 from skinlab.analysis.settling import may_settle
-from skinlab.study.answer_key import Array, costly_pairs, implied, passes
+from skinlab.study.answer_key import Array, costly_pairs, implied, passes, run_codes
 from skinlab.study.folder import Study
 from skinlab.study.holdout import sealed_items
 from skinlab.study.memory import remembered
 from skinlab.study.ratings import is_usable
-from skinlab.workflow.shipping.answers import run_codes
 
 PASSED = 1
 FAILED = 0

@@ -10,12 +10,21 @@ from skinlab.analysis.pairing import group_codes
 from skinlab.errors import SkinlabError
 from skinlab.result import ChartedResult, for_view
 from skinlab.stats import share
-from skinlab.study.answer_key import Array, Outcome, costly_pairs, outcomes
+from skinlab.study.answer_key import (
+    Array,
+    Basis,
+    Outcome,
+    answer_key,
+    costly_pairs,
+    outcomes_at,
+    run_codes,
+)
 from skinlab.study.folder import Study
 from skinlab.study.memory import remembered
 from skinlab.study.ratings import labels
+from skinlab.study.spelling import among
 from skinlab.workflow.shipping.anchors import Anchors, check_anchors
-from skinlab.workflow.shipping.answers import answered_items, run_codes
+from skinlab.workflow.shipping.answers import answered_items
 from skinlab.workflow.shipping.cases import CELL, required_run
 
 
@@ -154,15 +163,18 @@ def _held_cells(study: Study, run: str, second_name: str, scored: Array) -> pd.D
     second = run_codes(study, second_name)
     dimensions = list(study.dimensions.values())
     on = np.arange(len(first)) % len(dimensions)
-    results = outcomes(study, run)
     costly = costly_pairs(study)
+    rated = outcomes_at(study, run, np.flatnonzero(answer_key(study, run).basis))
+    failed = rated[rated["outcome"] == Outcome.FAIL]
+    cells = np.arange(len(first))
 
     both = (first >= 0) & (second >= 0)
     differ = both & (first != second)
-    fails = (results["outcome"] == Outcome.FAIL).to_numpy()
+    fails = np.isin(cells, failed.index)
+    one_is_costly = differ & (costly[on, first, second] | costly[on, second, first])
     reasons = {
-        Hold.COSTLY: results["costly"].to_numpy() | (differ & (costly[on, first, second] | costly[on, second, first])),
-        Hold.MOVED_ANCHOR: fails & (results["basis"] == "anchor").to_numpy(),
+        Hold.COSTLY: np.isin(cells, failed.index[failed["costly"]]) | one_is_costly,
+        Hold.MOVED_ANCHOR: np.isin(cells, failed.index[failed["basis"] == Basis.ANCHOR]),
         Hold.SAFETY_DISAGREEMENT: differ & np.array([dimension.safety for dimension in dimensions])[on],
         Hold.REJECTED: fails,
         Hold.MISSING: ~both & scored.repeat(len(dimensions)),
@@ -170,7 +182,7 @@ def _held_cells(study: Study, run: str, second_name: str, scored: Array) -> pd.D
     }
     rank = np.select(list(reasons.values()), [RANK[why] for why in reasons], NOT_HELD)
     at = np.flatnonzero(rank != NOT_HELD)
-    held = results.iloc[at]
+    held = outcomes_at(study, run, at)
     is_ordered = np.array([dimension.ordered for dimension in dimensions])[on[at]]
     return held[CELL].assign(
         rank=rank[at],
@@ -199,11 +211,14 @@ def _published(study: Study, run: str, held: pd.Series) -> pd.DataFrame:
     """The run's values on the items that are not held, in the order of the cells."""
     rows = study.ratings(run)
     cell = rows["cell"].to_numpy()
-    is_held = study.items.index.isin(held.unique())
+    is_held = among(study.items.index, held)
     kept = np.flatnonzero((cell >= 0) & ~is_held[cell // len(study.dimensions)])
     kept = kept[np.argsort(cell[kept], kind="stable")]
     published = rows[[*CELL, "reason"]].iloc[kept].reset_index(drop=True)
-    published.insert(len(CELL), "value", outcomes(study, run)["given"].array.take(cell[kept]))
+    cell = cell[kept]
+    published.insert(
+        len(CELL), "value", labels(run_codes(study, run)[cell], cell % len(study.dimensions), study.dimensions)
+    )
     return published
 
 

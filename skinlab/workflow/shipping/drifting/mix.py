@@ -7,11 +7,11 @@ import pandas as pd
 from scipy.special import ndtri
 
 from skinlab.stats.estimate import TWO_SIDED
-from skinlab.study.answer_key import Array
+from skinlab.study.answer_key import Array, run_codes
 from skinlab.study.folder import Study
+from skinlab.study.spelling import among
 from skinlab.study.weights import sampling_weights
 from skinlab.text import counted, listed
-from skinlab.workflow.shipping.answers import run_codes
 from skinlab.workflow.shipping.drifting import Answer, Shift
 
 MOST_CLASSES = 30  # a column with more distinct values does not describe a mix
@@ -51,24 +51,27 @@ def _shares(
 ) -> Iterator[tuple[str, str, float, float, float]]:
     """For each class: its column, its value, its share in each quarter, and the standard error of their difference."""
     both = before.index.union(after.index)
+    weight_then = before.reindex(both, fill_value=0).to_numpy()
+    weight_now = after.reindex(both, fill_value=0).to_numpy()
+    items_then = earlier.items.loc[before.index]
+    items_now = later.items.loc[after.index]
     for column in earlier.items.columns.intersection(later.items.columns).drop("group"):
-        classes = pd.concat([earlier.items[column][before.index], later.items[column][after.index]]).unique()
+        classes = pd.concat([items_then[column], items_now[column]]).unique()
         if not 2 <= len(classes) <= min(MOST_CLASSES, len(both) / 2):
             continue
-        then = earlier.items[column].reindex(both)
-        now = later.items[column].reindex(both)
+        then = items_then[column].reindex(both)
+        now = items_now[column].reindex(both)
         for value in classes:
-            share_then, pull_then = _share(then == value, before)
-            share_now, pull_now = _share(now == value, after)
+            share_then, pull_then = _share((then == value).to_numpy(), weight_then)
+            share_now, pull_now = _share((now == value).to_numpy(), weight_now)
             # An item that is in both quarters pulls both shares alike, so only the turnover adds to the error.
             yield column, value, share_then, share_now, float(np.linalg.norm(pull_now - pull_then))
 
 
-def _share(is_in_class: pd.Series, weights: pd.Series) -> tuple[float, Array]:
+def _share(is_in_class: Array, weights: Array) -> tuple[float, Array]:
     """A weighted share, and how far each item pulls it."""
-    weight = weights.reindex(is_in_class.index, fill_value=0).to_numpy()
-    share = float(weight @ is_in_class.to_numpy())
-    return share, weight * (is_in_class.to_numpy() - share)
+    share = float(weights @ is_in_class)
+    return share, weights * (is_in_class - share)
 
 
 def _answered(study: Study) -> pd.Series:
@@ -76,6 +79,6 @@ def _answered(study: Study) -> pd.Series:
     items = study.items.index
     if run := study.run():
         scored = (run_codes(study, run) >= 0).reshape(len(items), len(study.dimensions)).any(axis=1)
-        items = items[scored | items.isin(study.outputs(run).index)]
-    weights = pd.Series(sampling_weights(study, items) if items.isin(study.split.index).all() else 1.0, index=items)
+        items = items[scored | among(items, study.outputs(run).index)]
+    weights = pd.Series(sampling_weights(study, items) if among(items, study.split.index).all() else 1.0, index=items)
     return weights / weights.sum()
