@@ -9,6 +9,7 @@ import marimo
 __generated_with = "0.26.1"
 app = marimo.App(width="medium", app_title="Start · skinlab", css_file="lab.css")
 
+# `skinlab lab` sends this page as plain HTML, so it can have no control and no chart.
 with app.setup:
     import marimo as mo
 
@@ -30,7 +31,8 @@ def _():
 
 @app.cell
 def _(study):
-    calibration = sl.calibration(study) if study.judge() else None
+    with nb.explained():
+        calibration = sl.calibration(study) if study.judge() else None
     return (calibration,)
 
 

@@ -1,15 +1,14 @@
 """The notebooks as one app on loopback, which answers only those who have its token."""
 
+import asyncio
 import secrets
 import socket
 import tempfile
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from markupsafe import Markup
-from starlette.applications import Starlette
 from starlette.datastructures import MutableHeaders
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import HTTPConnection
@@ -18,7 +17,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from skinlab.errors import SkinlabError
-from skinlab.views.lab import HOST, notebooks
+from skinlab.views.lab import HOST
 
 # The pages load nothing from elsewhere, whatever a study's text holds, and no other site may frame them.
 POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"
@@ -33,6 +32,8 @@ class Server:
             self._listener = socket.create_server((HOST, port))
         except OSError as error:
             raise SkinlabError(f"Port {port} cannot be used ({error.strerror}). Give another with --port.") from None
+        # Without this, every second part of a reply waits 40 ms for the browser to acknowledge the first.
+        self._listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._port = self._listener.getsockname()[1]
         self._token = secrets.token_urlsafe(24)
 
@@ -53,12 +54,16 @@ class Server:
         """Serve every notebook until interrupted. They open the study that the environment names."""
         import uvicorn
 
+        from skinlab.views.site import site
+
         # Cookies are shared among a host's ports, so two labs need two names.
-        app = _TokenRequired(_notebooks_app(), self._token, cookie=f"skinlab-{self._port}")
+        app = _TokenRequired(site(), self._token, cookie=f"skinlab-{self._port}")
         guarded = TrustedHostMiddleware(app, allowed_hosts=[HOST, "localhost"])
-        config = uvicorn.Config(guarded, log_level="warning", headers=[("Content-Security-Policy", POLICY)])
-        with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([self._listener])
+        headers = [("Content-Security-Policy", POLICY)]
+        config = uvicorn.Config(guarded, log_level="warning", headers=headers, ws_per_message_deflate=False)
+        # marimo needs this kind of loop, which is not the default on Windows.
+        with suppress(KeyboardInterrupt), asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(uvicorn.Server(config).serve([self._listener]))
 
 
 class _TokenRequired:
@@ -92,32 +97,3 @@ class _TokenRequired:
 
     def _matches(self, offered: str) -> bool:
         return secrets.compare_digest(offered.encode(), self.token.encode())
-
-
-def _notebooks_app() -> Starlette:
-    import marimo
-
-    mounted = []
-
-    def own_origin_only(app: Any) -> Any:
-        """marimo's CORS and WebSocket checks come set to admit every site, which could then write to the study."""
-        for middleware in app.user_middleware:
-            if "allow_origins" in middleware.kwargs:
-                middleware.kwargs["allow_origins"] = ()
-        mounted.append(app)
-        return app
-
-    @asynccontextmanager
-    async def closing(_: Starlette) -> AsyncIterator[None]:
-        """An open notebook's thread would keep the process alive."""
-        yield
-        for app in mounted:
-            await app.state.session_manager.shutdown()
-
-    # With one address for its scripts, the browser fetches them once and not for each notebook.
-    builder = marimo.create_asgi_app(quiet=True, skew_protection=True, asset_url="")
-    for notebook in notebooks():
-        builder.with_app(path=notebook.address.rstrip("/"), root=str(notebook.file), middleware=[own_origin_only])
-    whole = Starlette(lifespan=closing)
-    whole.mount("/", builder.build())
-    return whole

@@ -1,6 +1,7 @@
 """The server answers its own pages, and no other site's."""
 
 import os
+import re
 from pathlib import Path
 
 import httpx2
@@ -26,7 +27,7 @@ def client(server):
         yield client
 
 
-@pytest.mark.parametrize("path", ["/", "/label/", "/judge/?token=wrong", "/?token=", "/?token=é"])
+@pytest.mark.parametrize("path", ["/", "/label/", "/favicon.ico", "/judge/?token=wrong", "/?token=", "/?token=é"])
 def test_another_account_is_refused(server, path):
     reply = httpx2.get(server.address + path, trust_env=False, timeout=60)
     assert (reply.status_code, "skinlab lab" in reply.text) == (401, True)
@@ -36,6 +37,15 @@ def test_another_account_is_refused(server, path):
 
 def test_one_visit_admits_to_every_page(client):
     assert {client.get(notebook.address).status_code for notebook in notebooks()} == {200}
+
+
+def test_start_needs_no_script_and_the_other_pages_scripts_are_kept(client):
+    start = client.get("/")
+    assert "Which notebook answers which question" in start.text and start.headers["cache-control"] == "no-store"
+    assert client.get("/label", follow_redirects=True).url.path == "/label/"
+    for kind in ("stylesheet", "prefetch"):
+        file = client.get(re.search(rf'<link rel="{kind}" href="([^"]+)"', start.text)[1])
+        assert "immutable" in file.headers["cache-control"] and "content-encoding" not in file.headers
 
 
 def test_a_plain_get_is_answered_on_loopback(server, client):
@@ -50,21 +60,22 @@ def test_another_host_name_is_refused(client):
 
 
 def test_the_app_runs_no_code_that_it_is_sent(client):
-    assert client.post("/api/kernel/execute", json={"code": "1"}).status_code in (401, 403)
+    assert client.post("/label/api/kernel/execute", json={"code": "1"}).status_code in (401, 403)
 
 
 @pytest.mark.parametrize("origin", OTHER_SITES)
 def test_another_site_can_neither_read_nor_post(client, origin):
-    assert "access-control-allow-origin" not in client.get("/", headers={"Origin": origin}).headers
+    for path in ("/", "/label/"):
+        assert "access-control-allow-origin" not in client.get(path, headers={"Origin": origin}).headers
     asking = {"Origin": origin, "Access-Control-Request-Method": "POST"}
-    assert client.options("/api/kernel/set_ui_element_value", headers=asking).status_code == 400
-    assert client.post("/api/kernel/set_ui_element_value", headers={"Origin": origin}).status_code == 401
+    assert client.options("/label/api/kernel/set_ui_element_value", headers=asking).status_code == 400
+    assert client.post("/label/api/kernel/set_ui_element_value", headers={"Origin": origin}).status_code == 401
 
 
 @pytest.mark.parametrize("origin", OTHER_SITES)
 def test_another_site_gets_no_session(client, server, origin):
     with pytest.raises(InvalidStatus, match="403"):
-        socket = server.address.replace("http", "ws") + f"/ws?session_id=s_abcdef&token={server.token}"
+        socket = server.address.replace("http", "ws") + f"/label/ws?session_id=s_abcdef&token={server.token}"
         connect(socket, origin=origin, proxy=None)
 
 

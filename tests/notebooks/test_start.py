@@ -8,15 +8,39 @@ from skinlab.study.folder import Study
 from skinlab.views import notebook as nb
 from skinlab.views import plan as plan_view
 from skinlab.views.lab import STUDY_VARIABLE, notebooks
+from skinlab.views.plain_page import PlainPage
 from skinlab.workflow.quarterly.tasks import next_steps
 
+ODD = "<img src=x> $5/$6 {a}"
 
-def test_the_front_page_leads_to_every_notebook(lab):
-    page = lab.open("start", "skincare")
-    expect(page.get_by_text("Next step.")).to_be_visible()
+
+def test_the_front_page_follows_the_study_and_works_by_keyboard_on_a_phone(lab, tmp_path):
+    study = init(tmp_path, "shopping").study
+    with study.editing() as settings:
+        settings["name"] = ODD
+    lab.page.set_viewport_size({"width": 390, "height": 600})
+    page = lab.open("start", study)
     expect(page.locator(".lab-guide b")).to_have_text([notebook.question for notebook in notebooks()[1:]])
-    page.get_by_role("link", name="Open Ceiling").first.click()
-    expect(page.locator("h1")).to_have_text("Is it the judge, or the rubric?")
+    expect(page.get_by_text("Next step.")).to_be_visible()
+    expect(page.locator(".lab-head .study")).to_contain_text(ODD)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    page.keyboard.press("End")
+    expect(page.locator(".lab-guide a").last).to_be_in_viewport()
+
+    lab.study().save("log.jsonl", "{not json")
+    page.reload()
+    expect(page.get_by_text("log.jsonl, row 1, is damaged")).to_be_visible()
+
+
+def test_the_front_page_needs_nothing_of_marimos_front_end(run_notebook):
+    page, _ = run_notebook("start", "summaries")
+    assert "Next step." in page and "<marimo-" not in page
+
+
+def test_a_fault_on_the_front_page_is_shown_and_logged(tmp_path, capsys):
+    (tmp_path / "00_start.py").write_text("raise ValueError('the cause')")
+    assert "could not be made" in "".join(PlainPage(*notebooks(tmp_path)).parts())
+    assert "the cause" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -41,12 +65,6 @@ def test_pages_share_the_study_until_it_changes(tmp_path, monkeypatch):
     assert nb.current_study() is nb.current_study()
     Study.open(tmp_path).record("noted")
     assert nb.current_study().events("noted")
-
-
-def test_a_damaged_study_gets_its_message(tmp_path, run_notebook):
-    study = init(tmp_path, "shopping").study
-    study.save("log.jsonl", "{not json")
-    assert "log.jsonl, row 1, is damaged" in run_notebook("start", study)[0]
 
 
 def test_prose_keeps_values_as_text():
