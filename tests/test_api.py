@@ -16,7 +16,7 @@ from skinlab.result import ChartedResult, Result
 
 ROOT = Path(__file__).parent.parent
 FUNCTIONS = [name for name in sl.__all__ if not inspect.isclass(getattr(sl, name))]
-MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").rglob("*.md"))
 
 
 def results(kind=Result):

@@ -13,7 +13,7 @@ def two_raters(table, **options):
 
 
 def slow_limits(a, b, groups, dimension, sizes, weights):
-    """The interval of quadratic kappa as docs/statistics.md states it, with no shortcut."""
+    """The interval of quadratic kappa as docs/reference/statistics.md states it, with no shortcut."""
     rng, draws, count = np.random.default_rng(0), 8000, groups.max() + 1
     weights = weights / weights.mean()
     mass = np.bincount(groups, weights)

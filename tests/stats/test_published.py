@@ -1,4 +1,4 @@
-"""Figures that others published; docs/validation.md gives the credit."""
+"""Figures that others published; docs/reference/validation.md gives the credit."""
 
 import numpy as np
 import pandas as pd
