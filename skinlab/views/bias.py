@@ -1,6 +1,8 @@
 """Where judges lean."""
 
 import math
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -62,11 +64,32 @@ def finding(row: Any) -> str:
 
 
 def findings(result: Bias, judge: str, most: int = MOST_FINDINGS) -> b.Bullets:
-    """What was found in one judge. Its level on single dimensions comes last, the largest first."""
+    """What was found in one judge. A bias on single dimensions comes last, unless it only repeats the overall one."""
     rows = result.found[result.found["judge"] == judge]
-    rows = rows.assign(detail=(rows["kind"] == Kind.LEVEL) & (rows["slice"] != ""), size=-rows["value"].abs())
-    rows = rows.assign(size=rows["size"].where(rows["detail"], 0)).sort_values(["detail", "size"], kind="stable")
-    return b.bullets(map(finding, rows.itertuples()), most=most)
+    is_narrower = (rows["kind"] == Kind.LEVEL) & (rows["slice"] != "")
+    narrower: list[Any] = list(rows[is_narrower].itertuples())
+    narrower.sort(key=lambda row: -abs(row.value))
+    lines = []
+    for row in rows[~is_narrower].itertuples():
+        repeats = [other for other in narrower if _repeats(other, row)]
+        narrower = [other for other in narrower if not _repeats(other, row)]
+        lines.append(b.sentences(finding(row), _where_most(repeats)))
+    return b.bullets([*lines, *map(finding, narrower)], most=most)
+
+
+def _repeats(narrower: Any, overall: Any) -> bool:
+    """Whether a bias on one dimension is the overall one again."""
+    return bool(
+        overall.kind == Kind.LEVEL
+        and set(narrower.dimensions) <= set(overall.dimensions)
+        and narrower.value * overall.value > 0
+    )
+
+
+def _where_most(repeats: list[Any]) -> str:
+    if not repeats:
+        return ""
+    return f"It is largest{_scope(repeats[0])}, at {_size(repeats[0])}."
 
 
 def brief(result: Bias) -> list[b.Block]:
@@ -81,14 +104,23 @@ def brief(result: Bias) -> list[b.Block]:
 def full(result: Bias) -> list[b.Block]:
     """Each judge's findings, what only seems to be one, and what was tried."""
     blocks: list[b.Block] = [b.Heading(headline(result))]
-    for judge in result.judges:
+    for judges, about in _by_findings(result):
         if len(result.judges) > 1:
-            blocks.append(b.Heading(judge))
-        blocks.append(findings(result, judge) or b.paragraph(nothing_found(result, judge)))
-        blocks.append(b.aside(explained(result, judge)))
+            blocks.append(b.Heading(joined(judges, len(judges))))
+        blocks += about
     if result.table["value"].notna().any():
         blocks.append(b.Chart(lambda: chart(result)))
     return [*blocks, b.aside(small_print(result))]
+
+
+def _by_findings(result: Bias) -> Iterator[tuple[list[str], list[b.Block]]]:
+    """What there is to say of each judge. Neighbours of which it is the same share an entry."""
+
+    def about(judge: str) -> list[b.Block]:
+        return [findings(result, judge) or b.paragraph(nothing_found(result, judge)), b.aside(explained(result, judge))]
+
+    for blocks, judges in groupby(result.judges, about):
+        yield list(judges), blocks
 
 
 def explained(result: Bias, judge: str) -> str:

@@ -201,10 +201,11 @@ class Chart(Block):
 
 @dataclass(frozen=True)
 class NextStep(Block):
-    """What to do next, with complete commands for it."""
+    """What to do next, with complete commands for it. A second step opens with "Or" or "Also"."""
 
     text: str
     commands: Sequence[str] = ()
+    opening: str = "Next"
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,31 @@
-"""What a calibration found: counts first, then kappa, then the permission, why, and what would change it."""
+"""What a calibration found: the judge's permission, why it has it, and the figures."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from skinlab.analysis.calibration import Calibration
 from skinlab.analysis.error_share import MOST_COSTLY
-from skinlab.analysis.permission import FEWEST_TO_CONDEMN, GRANTS, Aspect, Permission, Shortfall
-from skinlab.text import command, counted, joined, percent, plural, shortened
+from skinlab.analysis.permission import FEWEST_TO_CONDEMN, GRANTS, Aspect, Figures, Permission, Shortfall
+from skinlab.text import counted, joined, percent, plural, shortened
 from skinlab.views import blocks as b
 from skinlab.views import confusion
-from skinlab.views.figures import PERMISSIONS, agreement, count_columns, left_out, lost_columns, permission_labels
-from skinlab.views.interval_chart import ALL, estimates, interval_chart
-from skinlab.views.phrases import SIMULATED, bound, hours_text, named, on_dimensions, the_judge
-from skinlab.views.theme import GOOD, MUTED, NOT_MEASURED, Label, styled
-
-if TYPE_CHECKING:
-    from skinlab.analysis.ceiling import Ceiling
+from skinlab.views.calibration_chart import chart as chart
+from skinlab.views.calibration_steps import next_steps
+from skinlab.views.calibration_steps import what_would_settle as what_would_settle
+from skinlab.views.figures import (
+    PERMISSIONS,
+    STATISTICS,
+    agreement,
+    count_columns,
+    kappa_name,
+    left_out,
+    lost_columns,
+    permission_labels,
+)
+from skinlab.views.phrases import SIMULATED, bound, named, the_judge
+from skinlab.views.theme import NOT_MEASURED, Label
 
 MOST_EXCEPTIONS = 4  # dimensions that a headline names
 ASPECTS = {
@@ -26,7 +34,6 @@ ASPECTS = {
     Aspect.PASS_RULE: "its kappa on the pass rule",
     Aspect.EXACT: "its plain kappa",
 }
-STATISTICS = {"auc": "AUC", "rank_correlation": "rank correlation"}
 NO_CUT = Label("Needs a cut", NOT_MEASURED.colour)
 
 
@@ -36,21 +43,27 @@ def brief(result: Calibration) -> list[b.Block]:
 
 
 def full(result: Calibration) -> list[b.Block]:
-    """The same, with each dimension, and what to do next."""
-    return [
-        *brief(result),
-        b.paragraph(where_not(result), costly_values(result)),
-        table(result),
-        *slices(result),
-        b.aside(small_print(result)),
-        *next_steps(result),
-    ]
+    """The permission, the figures as tables, and what to do next."""
+    return [*findings(result), *next_steps(result)]
+
+
+def findings(result: Calibration) -> list[b.Block]:
+    """All but the next steps."""
+    if not result.overall.counts.n:
+        figures = [*brief(result), table(result)]
+    else:
+        figures = [b.Heading(headline(result), label(result)), b.Paragraph(permission(result)), overall_table(result)]
+        if len(result.dimensions) > 1:
+            figures.append(table(result))
+    limits = [b.Paragraph(where_not(result)), b.Paragraph(costly_values(result))]
+    return [*figures, *limits, *slices(result), b.aside(small_print(result))]
 
 
 def small_print(result: Calibration) -> str:
     """Which items and cells are behind the figures."""
     simulated = SIMULATED if result.simulated else ""
-    return b.sentences(held_out(result), left_out(result.overall), "Intervals are 95%.", simulated)
+    weighted = "Kappa is weighted for the sampling." if result.overall.weighted else ""
+    return b.sentences(held_out(result), left_out(result.overall), weighted, "Intervals are 95%.", simulated)
 
 
 def label(result: Calibration) -> Label:
@@ -255,65 +268,35 @@ def costly_values(result: Calibration) -> str:
     return text
 
 
-def what_would_settle(result: Calibration) -> str:
-    """The labels that would settle a permission that is open, and their cost; "" if it is not for want of labels."""
+def overall_table(result: Calibration) -> b.Table:
+    """Its counts and coefficients over all dimensions, and on the pass rule."""
     overall = result.overall
-    if overall.shortfall == Shortfall.UNKNOWN_CASES and result.unlabelled:
-        return f"Label the {_work(result, result.unlabelled, 'remaining test')}."
-    if overall.shortfall == Shortfall.UNKNOWN_CASES:
-        return f"Add test {plural(result.noun)} from {joined(result.lacking_strata, 3)}; import more if none is left."
-    if overall.shortfall == Shortfall.NOT_HELD_OUT and result.part == "test":
-        if result.fresh_items is None:
-            return f"It needs fresh test {plural(result.noun)}, though these figures promise no permission."
-        return f"It needs about {_work(result, result.fresh_items, 'fresh test')}."
-    if overall.shortfall == Shortfall.ORDER_INFERRED:
-        return "Confirm that the numbers are steps on a scale, if they are."
-    if overall.shortfall == Shortfall.OPEN_CASES:
-        return f"Have the people settle the {counted(overall.counts.open, 'test case')} on which they are split."
-    if overall.shortfall != Shortfall.FEW_LABELS:
-        return ""
-    if not overall.more_items:
-        return "Keep labelling. These figures cannot say how many more labels would settle it."
-    return f"Keep labelling: about {_work(result, overall.more_items, 'more test')} would settle it."
+    rows = _figure_rows(overall, result.unit)
+    if len(result.dimensions) == 1:
+        rows["MCC"] = _mcc(result.dimensions["mcc"].iloc[0])
+    if result.pass_rule and result.pass_rule.counts.n:
+        on_pass_rule = _figure_rows(result.pass_rule, result.noun)
+        rows |= {f"{name} (pass rule)": figure for name, figure in on_pass_rule.items()}
+    rows["Permission"] = label(result)
+    return b.table({"Against the people": rows.keys(), shortened(result.judge): rows.values()})
 
 
-def _work(result: Calibration, items: int, kind: str) -> str:
-    return f"{counted(items, f'{kind} {result.noun}')} ({hours_text(items * result.minutes_per_item / 60)})"
+def _figure_rows(figures: Figures, unit: str) -> dict[str, Any]:
+    tally = figures.counts
+    rows: dict[str, Any] = {}
+    if tally.bad is not None and tally.good is not None:
+        rows[f"Bad {plural(unit)} caught"] = b.OutOf(tally.caught or 0, tally.bad)
+        rows[f"Good {plural(unit)} wrongly flagged"] = b.OutOf(tally.false_alarms or 0, tally.good)
+    else:
+        rows["Same answer"] = b.OutOf(tally.exact, tally.n)
+        near_misses = {"Within one": tally.within_one, "Too high": tally.too_high, "Too low": tally.too_low}
+        rows |= {name: b.OutOf(count, tally.n) for name, count in near_misses.items() if count is not None}
+    kappas = {kappa_name(figures): figures.kappa, "Plain kappa": figures.plain, "Kappa on “applies”": figures.applies}
+    return rows | {name: b.Interval(kappa.value, kappa.low, kappa.high) for name, kappa in kappas.items() if kappa}
 
 
-def next_steps(result: Calibration) -> list[b.Block]:
-    """What would earn the judge a permission, with the commands."""
-    overall = result.overall
-    folder = result.folder
-    text = what_would_settle(result)
-    match overall.shortfall:
-        case Shortfall.NO_CUT:
-            text = "Find the cut from the labels, or import the scores again with one of your own, as in --cut 0.5."
-            commands = [command("fit", folder, "--name", f"{result.judge}-cut", "--judge", result.judge)]
-            if not result.has_test_part:
-                commands.insert(0, command("split", folder))
-        case Shortfall.UNKNOWN_CASES if result.unlabelled:
-            commands = [command("sheet", folder, "--rater", "NAME")]
-        case Shortfall.NOT_HELD_OUT if result.part == "test":
-            size = result.fresh_items or overall.counts.items
-            commands = [command("retire", folder, "--why", "Its verdicts could be read.", "-n", size)]
-        case Shortfall.NOT_HELD_OUT if not result.has_test_part:
-            text = "Make a test part."
-            commands = [command("split", folder)]
-        case Shortfall.ORDER_INFERRED:
-            text = "In study.toml, set order_inferred = false. If the numbers are codes, set ordered = false too."
-            commands = []
-        case Shortfall.OPEN_CASES:
-            commands = [command("adjudicate", folder)]
-        case Shortfall.FEW_LABELS | Shortfall.UNKNOWN_CASES:
-            size = overall.more_items or max(overall.counts.items, FEWEST_TO_CONDEMN)
-            commands = [command("sample", folder, "-n", size), command("split", folder, "--shares", "0,0,1")]
-        case _:
-            commands = []
-    steps: list[b.Block] = [b.NextStep(text, commands)] if text else []
-    if overall.weakest == Aspect.EXACT and overall.shortfall in (Shortfall.FEW_LABELS, Shortfall.NOT_HELD_OUT):
-        steps.append(b.NextStep("If the numbers are steps on a scale, set order_inferred = false in study.toml."))
-    return steps
+def _mcc(value: float) -> str:
+    return "–" if math.isnan(value) else f"{value:z.2f}"
 
 
 def table(result: Calibration) -> b.Table:
@@ -324,19 +307,15 @@ def table(result: Calibration) -> b.Table:
     columns = {
         "Dimension": rows["dimension"].mask(rows["safety"], rows["dimension"] + " (safety)"),
         **count_columns(rows),
-        "Quadratic kappa" if _all_quadratic(result) else "Kappa": b.intervals(rows, "kappa", ""),
+        kappa_name(result.overall): b.intervals(rows, "kappa", ""),
     }
     if result.overall.plain:
         columns["Plain kappa"] = b.intervals(rows, "plain")
     if result.overall.applies:
         columns["Kappa on “applies”"] = b.intervals(rows, "applies")
-    columns["MCC"] = ["–" if math.isnan(mcc) else f"{mcc:z.2f}" for mcc in rows["mcc"]]
+    columns["MCC"] = map(_mcc, rows["mcc"])
     labels = permission_labels(rows["permission"], rows["n"])
     return b.table(columns | lost_columns(rows) | {"Permission": labels})
-
-
-def _all_quadratic(result: Calibration) -> bool:
-    return result.overall.quadratic and result.overall.counts.too_high is not None
 
 
 def _ranking_table(rows: pd.DataFrame) -> b.Table:
@@ -366,57 +345,6 @@ def slices(result: Calibration) -> list[b.Block]:
         "Kappa": b.intervals(rows, "kappa", ""),
     }
     return [heading, b.table(columns), b.aside("Slices leave out the test part, and grant nothing.")]
-
-
-def chart(result: Calibration, ceiling: "Ceiling | None" = None) -> Any:
-    """Its kappa on each dimension against the thresholds, and beside it the people's own if a ceiling is given."""
-    if result.overall.shortfall == Shortfall.NO_CUT:
-        rows = result.ranking.rename(columns={"dimension": "label"})
-        rows = rows.assign(colour=GOOD, note=rows["statistic"].map(STATISTICS))
-        picture = interval_chart(rows, axis="How well its scores order the people's labels (1 is perfect)")
-        return styled(picture, headline(result), "With 95% intervals.")
-    limits = result.thresholds
-    overall = result.overall
-    rows = result.dimensions.sort_values("kappa", ascending=False, kind="stable")
-    if len(rows) > 1:
-        top = {"dimension": ALL, "permission": result.permission.value, "n": overall.counts.n}
-        rows = pd.concat([pd.DataFrame([top | overall.kappa.columns("kappa", "")]), rows])
-    labels = permission_labels(rows["permission"], rows["n"])
-    rows = rows[["dimension", "kappa", "low", "high"]].rename(columns={"dimension": "label", "kappa": "value"})
-    rows = rows.assign(note=[own.name for own in labels], colour=[own.colour for own in labels], beside=False)
-    how_to_read = (
-        f"Dots: {shortened(result.judge)} against the people's answer, with 95% intervals. Dashed: "
-        f"{limits.supervised:.2f} to work alone, {limits.gate:.2f} to gate."
-    )
-    if ceiling and ceiling.overall.people.n and ceiling.reviews == result.reviews:
-        from skinlab.views.ceiling import with_overall
-
-        people = estimates(with_overall(ceiling), "people").assign(beside=True, colour=MUTED, note="")
-        rows = pd.concat([rows, people])
-        how_to_read += " Diamonds: one person against another, which is a harder test than matching their joint answer."
-    if overall.applies:
-        how_to_read += " Cells where either says “does not apply” are not drawn; they have a kappa that also decides."
-    kind = "Quadratic kappa" if _all_quadratic(result) else "Kappa"
-    picture = interval_chart(rows, axis=f"{kind} (0 is chance, 1 is perfect)", lines=[limits.supervised, limits.gate])
-    return styled(picture, _chart_title(result), how_to_read)
-
-
-def _chart_title(result: Calibration) -> str:
-    rows = result.dimensions.sort_values("kappa", kind="stable")
-    needed = result.thresholds.supervised
-    weak = rows["dimension"][rows["permission"] == Permission.UNRELIABLE]
-    above = int((rows["kappa"] >= needed).sum())
-    if rows["kappa"].isna().all():
-        return "The judge's kappa could not be measured"
-    if result.permission == Permission.UNRELIABLE and weak.empty:
-        return "The judge is unreliable over all"
-    if result.permission == Permission.UNRELIABLE and len(weak) < len(rows):
-        return f"The judge is unreliable over all, and on {named(weak)} in particular"
-    if len(weak):
-        return f"The judge is unreliable {on_dimensions(weak, len(rows))}"
-    if len(rows) == 1:
-        return f"The judge's kappa looks {'at or above' if above else 'below'} {needed:.2f}"
-    return f"The judge's kappa looks {needed:.2f} or better on {above} of {len(rows)} dimensions"
 
 
 def confusion_chart(result: Calibration, *, by_dimension: bool = False) -> Any:

@@ -1,6 +1,10 @@
 """One of the gate's checks: its name, its result and the cases behind it."""
 
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
+
+import pandas as pd
 
 from skinlab.study.settings import PASS
 from skinlab.text import counted, shortened
@@ -92,17 +96,45 @@ def fault(check: Check) -> str:
     return "the golden set has gaps"
 
 
-def row(check: Check, *, most: int | None = MOST_CASES) -> CheckRow:
-    """The check with its finding, and up to `most` of its cases."""
-    standing = _STANDINGS[check.decision]
-    return CheckRow(check.name, title(check), standing, label(check), check.summary, _case_lines(check, most))
+def rows(checks: Sequence[Check], *, most: int | None = MOST_CASES) -> list[CheckRow]:
+    """Each check with its finding, and up to `most` of its cases. A case that several checks share is listed once.
+
+    With no limit, each check lists all its cases, since a CI server shows one check at a time.
+    """
+    lines = {}
+    listed_under: dict[tuple[str, ...], str] = {}
+    for check in sorted(filter(_lists_cases, checks), key=_listing_order):
+        cases = list(check.cases.itertuples(index=False, name=None))
+        is_new = [most is None or case not in listed_under for case in cases]
+        lines[check.name] = _case_lines(check.cases.loc[is_new], most)
+        shared = Counter(listed_under[case] for case, new in zip(cases, is_new, strict=True) if not new)
+        lines[check.name] += [f"{counted(count, 'case')}: see {other}" for other, count in shared.items()]
+        listed_under = dict.fromkeys(cases, title(check)) | listed_under
+    return [
+        CheckRow(
+            key=check.name,
+            title=title(check),
+            standing=_STANDINGS[check.decision],
+            label=label(check),
+            finding=check.summary,
+            cases=lines.get(check.name, []),
+        )
+        for check in checks
+    ]
 
 
-def _case_lines(check: Check, most: int | None) -> list[str]:
-    """A line for each case, or for an item's cases with one problem. A pass shows none, except costly errors."""
-    if most == 0 or (check.decision is Decision.PASS and check.name is not CheckName.COSTLY_ERRORS):
-        return []
-    cases = check.cases.assign(cells=check.cases.groupby(["item", "problem"])["item"].transform("size"))
+def _lists_cases(check: Check) -> bool:
+    return check.decision is not Decision.PASS or check.name is CheckName.COSTLY_ERRORS
+
+
+def _listing_order(check: Check) -> tuple[bool, bool]:
+    """A shared case goes to a check that fails, and to the overall rate only if no narrower check has it."""
+    return check.name is CheckName.OVERALL_RATE, check.decision is not Decision.FAIL
+
+
+def _case_lines(cases: pd.DataFrame, most: int | None) -> list[str]:
+    """A line for each case, or for an item's cases with one problem."""
+    cases = cases.assign(cells=cases.groupby(["item", "problem"])["item"].transform("size"))
     cases = cases[(cases["cells"] <= FEW_CELLS) | ~cases.duplicated(["item", "problem"])]
     lines = [_case_line(*case) for case in cases[:most].to_numpy()]
     if len(cases) > len(lines):
@@ -127,4 +159,4 @@ def brief(check: Check) -> list[Block]:
 
 def full(check: Check) -> list[Block]:
     """The same, with the cases."""
-    return [Checks(title(check), [row(check)])]
+    return [Checks(title(check), rows([check]))]

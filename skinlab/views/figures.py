@@ -24,11 +24,17 @@ PERMISSIONS: dict[str, Label] = {
     ),
     Permission.UNRELIABLE: Label("Unreliable", BAD, "Do not let it decide alone."),
 }
+STATISTICS = {"auc": "AUC", "rank_correlation": "rank correlation"}
 
 
 def permission_labels(permissions: Iterable[str], compared: Iterable[int]) -> list[Label]:
     """A label for each permission; "Not measured" where no cell was compared."""
     return [PERMISSIONS[key] if n else NOT_MEASURED for key, n in zip(permissions, compared, strict=True)]
+
+
+def kappa_name(figures: Figures) -> str:
+    """The heading of a kappa. It says "quadratic" only if every dimension's is."""
+    return "Quadratic kappa" if figures.quadratic and figures.counts.too_high is not None else "Kappa"
 
 
 def kappa_said(figures: Figures) -> str:

@@ -84,7 +84,7 @@ def compared(result: Gate) -> str:
 
 def checks_block(result: Gate, *, most: int | None = MOST_CASES, with_unset: bool = True) -> Checks:
     """Every check, with up to `most` of its cases. With none set, one row keeps a CI server from seeing a pass."""
-    rows = [check_view.row(check, most=most) for check in (result.checks if with_unset else result.used)]
+    rows = check_view.rows(result.checks if with_unset else result.used, most=most)
     if not result.used:
         unsure = DECISIONS[Decision.CANNOT_TELL]
         rows.append(CheckRow("any_check_set", "Any check", Standing.UNSETTLED, unsure, "The study sets no check."))

@@ -4,7 +4,7 @@ import math
 
 from skinlab.analysis.outlook import Outlook
 from skinlab.text import command, counted, percent, plural, shortened
-from skinlab.views.blocks import Block, NextStep
+from skinlab.views.blocks import Block, NextStep, Paragraph, sentences
 
 FITTED = "fitted"  # the name that commands suggest
 COPY = "my-study"
@@ -13,36 +13,34 @@ _WORTH_A_FIT = 0.01
 
 
 def sentence(outlook: Outlook) -> str:
-    """The forecast, and what it hangs on."""
+    """The forecast, and what it rests on."""
+    basis = f"This forecast is cross-validated on {counted(outlook.items, outlook.noun)}."
     if outlook.order_inferred and not math.isnan(outlook.to_people):
-        return f"{_forecast(outlook)} That takes the scale's values as steps, so first {CONFIRM_ORDER}."
-    return _forecast(outlook)
+        basis += f" It takes the scale's values as steps, so first {CONFIRM_ORDER}."
+    return sentences(_fit(outlook), _triage(outlook), basis)
 
 
-def _forecast(outlook: Outlook) -> str:
-    basis = f"Cross-validated on {counted(outlook.items, outlook.noun)}"
-    if math.isnan(outlook.to_people):
-        triage = "triage could not yet spare the experts any work"
-    elif outlook.to_people:
-        share = percent(outlook.to_people)
-        triage = f"triage would reach {outlook.goal:.2f} with people rating about {share} of the {plural(outlook.noun)}"
-    else:
-        triage = f"it could reach {outlook.goal:.2f} with no {outlook.noun} going to people"
-    if outlook.has_costly_pairs and not math.isnan(outlook.to_people):
-        triage += ", besides any with a value that could be costly"
-    if not _helps(outlook):
-        link = "and" if math.isnan(outlook.to_people) else "but"
-        return (
-            f"{basis}, a fit would not beat {shortened(outlook.best)} (kappa {outlook.before:z.2f}), {link} {triage}."
-        )
+def _fit(outlook: Outlook) -> str:
     several = len(outlook.judges) > 1
     members = f"the {len(outlook.judges)} judges" if several else shortened(outlook.judges[0])
-    if outlook.best:
-        whose = f" ({shortened(outlook.best)})" if several else ""
-        gain = f"lift kappa from {outlook.before:z.2f}{whose} to about {outlook.fitted:z.2f}"
-    else:
-        gain = f"give a kappa of about {outlook.fitted:z.2f}"
-    return f"{basis}, a fit of {members} would {gain} with no model call, and {triage}."
+    subject = f"Fitting {members} to the people's labels"
+    if not outlook.best:
+        return f"{subject} would give a kappa of about {outlook.fitted:z.2f}, with no model call."
+    before = f"{outlook.before:z.2f} ({shortened(outlook.best)})" if several else f"{outlook.before:z.2f}"
+    if not _helps(outlook):
+        return f"{subject} would not lift kappa above {before}."
+    return f"{subject} would lift kappa from {before} to about {outlook.fitted:z.2f}, with no model call."
+
+
+def _triage(outlook: Outlook) -> str:
+    if math.isnan(outlook.to_people):
+        return "Triage could not yet spare the experts any work."
+    nouns = plural(outlook.noun)
+    share = f"about {percent(outlook.to_people)}" if outlook.to_people else "none"
+    text = f"Triage would reach a kappa of {outlook.goal:.2f} with people rating {share} of the {nouns}"
+    if outlook.has_costly_pairs:
+        text += ", besides those on which a mistake would be costly"
+    return f"{text}."
 
 
 def commands(outlook: Outlook, folder: str = "") -> list[str]:
@@ -65,8 +63,9 @@ def commands(outlook: Outlook, folder: str = "") -> list[str]:
 
 
 def brief(outlook: Outlook) -> list[Block]:
-    """The sentence, as a next step."""
-    return [NextStep(sentence(outlook), commands(outlook))]
+    """The forecast; as a next step if there is something to run."""
+    steps = commands(outlook)
+    return [NextStep(sentence(outlook), steps) if steps else Paragraph(sentence(outlook))]
 
 
 def full(outlook: Outlook) -> list[Block]:

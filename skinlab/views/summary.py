@@ -11,6 +11,7 @@ from skinlab.text import command, counted, joined, listed
 from skinlab.views import blocks as b
 from skinlab.views import calibration as calibration_view
 from skinlab.views import outlook as outlook_view
+from skinlab.views.calibration_steps import what_would_settle
 from skinlab.views.figures import left_out
 from skinlab.views.forecast import money
 from skinlab.views.phrases import SIMULATED
@@ -92,7 +93,7 @@ def trust(result: Summary) -> list[b.Block]:
     measured = result.calibration
     if measured is None:
         return []
-    limits = [calibration_view.where_not(measured), calibration_view.what_would_settle(measured)]
+    limits = [calibration_view.where_not(measured), what_would_settle(measured)]
     return [*calibration_view.brief(measured), b.paragraph(*limits, left_out(measured.overall))]
 
 
@@ -108,7 +109,7 @@ def next_steps(result: Summary) -> list[b.Block]:
     steps = outlook_view.brief(result.outlook)
     if result.calibration.part == "dev":
         compare = command("compare", result.context.folder, result.source)
-        steps.append(b.NextStep("or go on tuning it, starting from what it fixed and broke.", [compare]))
+        steps.append(b.NextStep("Go on tuning it, starting from what it fixed and broke.", [compare], opening="Or"))
     return steps
 
 

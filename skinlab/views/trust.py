@@ -1,9 +1,12 @@
 """Can the judge be trusted? The views of its calibration, its rank and the ceiling, in that order."""
 
+from dataclasses import replace
+
+from skinlab.analysis.permission import Shortfall
 from skinlab.analysis.trusting import Trust
 from skinlab.text import command, shortened
 from skinlab.views import blocks as b
-from skinlab.views import calibration, ceiling, outlook, ranking
+from skinlab.views import calibration, calibration_steps, ceiling, outlook, ranking
 from skinlab.views.theme import BAD, GOOD, Label
 
 _MET = {True: (b.Standing.PASSED, Label("Met", GOOD)), False: (b.Standing.FAILED, Label("Not met", BAD))}
@@ -16,17 +19,30 @@ def brief(result: Trust) -> list[b.Block]:
 
 def full(result: Trust) -> list[b.Block]:
     """The permission on each dimension, the other judges, the people's agreement, and what to do next."""
-    about_judge = calibration.full(result.calibration)
-    steps: list[b.Block] = [block for block in about_judge if isinstance(block, b.NextStep)]
-    blocks = [block for block in about_judge if not isinstance(block, b.NextStep)]
+    blocks = calibration.findings(result.calibration)
+    # The first view has said whether the data are simulated.
     if len(result.ranking.table) > 1:
-        blocks += ranking.full(result.ranking)
-    blocks += ceiling.brief(result.ceiling)
-    if result.outlook:
-        steps += outlook.brief(result.outlook)
+        blocks += ranking.full(replace(result.ranking, simulated=False))
+    blocks += ceiling.brief(replace(result.ceiling, simulated=False))
+    return [*blocks, b.Heading("What to do"), *what_to_do(result), *requirement(result)]
+
+
+def what_to_do(result: Trust) -> list[b.Block]:
+    """One next step. A fit is offered beside it only where that is another way on."""
+    steps = calibration_steps.next_steps(result.calibration)
+    see_bias = b.NextStep("See where the judge is biased.", [command("bias", result.folder, "--judge", result.judge)])
+    if result.outlook is None:
+        return [*(steps or [see_bias])]
+    fit = b.NextStep(outlook.sentence(result.outlook), outlook.commands(result.outlook))
+    needs_cut = result.calibration.overall.shortfall == Shortfall.NO_CUT  # its own step is a fit already
+    if needs_cut or not fit.commands:
+        return [b.Paragraph(fit.text), *(steps or [see_bias])]
     if not steps:
-        steps.append(b.NextStep("See where it leans.", [command("bias", result.folder, "--judge", result.judge)]))
-    return [*blocks, b.Heading("What to do"), *steps, *requirement(result)]
+        return [fit]
+    first, *others = steps
+    if first.commands and set(first.commands) <= set(fit.commands):
+        return [replace(fit, text=b.sentences(first.text, fit.text)), *others]
+    return [*steps, replace(fit, opening="Or")]
 
 
 def requirement(result: Trust) -> list[b.Block]:

@@ -57,9 +57,9 @@ def _block(block: b.Block) -> Markup:
             return _checks(rows)
         case b.Chart(draw):
             return Markup("<figure>{}</figure>").format(Markup(svg(draw())))
-        case b.NextStep(text, commands):
+        case b.NextStep(text, commands, opening):
             typed = Markup("<pre>{}</pre>").format("\n".join(commands)) if commands else NOTHING
-            return Markup('<div class="note warn"><b>Next:</b> {}{}</div>').format(text, typed)
+            return Markup('<div class="note warn"><b>{}:</b> {}{}</div>').format(opening, text, typed)
         case b.Folded(title, inside):
             return Markup("<details><summary>{}</summary>{}</details>").format(title, render(inside))
     raise TypeError(f"{type(block).__name__} is no block")

@@ -40,8 +40,8 @@ def _parts(block: b.Block) -> list[str]:
             return _checks(rows)
         case b.Chart():
             return []
-        case b.NextStep(text, commands):
-            return [f"**Next:** {_escaped(text)}", _verbatim(commands)]
+        case b.NextStep(text, commands, opening):
+            return [f"**{opening}:** {_escaped(text)}", _verbatim(commands)]
         case b.Folded(title, inside):
             return [f"#### {_escaped(title)}", render(inside).rstrip()]
     raise TypeError(f"{type(block).__name__} is no block")

@@ -43,8 +43,8 @@ def _lines(block: b.Block) -> list[str]:
             return _case(block)
         case b.Checks(_, rows):
             return _checks(rows)
-        case b.NextStep(text, commands):
-            return [f"Next: {text}", *commands]
+        case b.NextStep(text, commands, opening):
+            return [f"{opening}: {text}", *commands]
         case b.Folded(title, inside):
             return [title, render(inside)]
     raise TypeError(f"{type(block).__name__} is no block")
