@@ -45,7 +45,7 @@ def screen(file: str, name: str | None, ingredients: str | None, sheet: str | No
 @run_option
 @json_option
 def lint(study: str | None, run: str | None, as_json: bool) -> None:
-    """Hold a run's scores against the skincare rules. Exits 1 if a finding blocks."""
+    """Check a run's scores against the skincare rules. Exits 1 if a finding blocks."""
     from skinlab.workflow.catalogue import lint_run
 
     result = lint_run(opened(study), run)
@@ -59,7 +59,7 @@ def lint(study: str | None, run: str | None, as_json: bool) -> None:
 @click.argument("item", default="")
 @click.option("--why", required=True, help="The reason, which goes in the log.")
 @click.option("--dimension", help="Waive the finding on this dimension only.")
-@click.option("--who", help="Who decided. Default: your login name.")
+@click.option("--who", help="Who decided. Default: your user name.")
 @run_option
 def waive(study: str, rule: str, item: str, why: str, dimension: str | None, who: str | None, run: str | None) -> None:
     """Accept a lint finding, until the product's formula changes."""
@@ -72,7 +72,9 @@ def waive(study: str, rule: str, item: str, why: str, dimension: str | None, who
 @main.command("rules-judge")
 @study_argument
 @click.option("--name", default="rules", show_default=True, metavar="SOURCE", help="The name to store it under.")
-@click.option("--part", type=click.Choice(["dev", "test", "all"]), default="dev", show_default=True)
+@click.option(
+    "--part", type=click.Choice(["dev", "test", "all"]), default="dev", show_default=True, help="The items to review."
+)
 @run_option
 @json_option
 def rules_judge(study: str, name: str, part: Literal["dev", "test", "all"], run: str | None, as_json: bool) -> None:
@@ -133,7 +135,9 @@ def audit(
 @study_argument
 @click.option("--limit", type=click.IntRange(1), help="Visit this many, the longest unvisited first. Default: all.")
 @click.option("--delay", type=click.FloatRange(0, 3600), default=1, show_default=True, help="Seconds between requests.")
-@click.option("--timeout", type=click.FloatRange(0.1, 600), default=15, show_default=True, help="Seconds a request.")
+@click.option(
+    "--timeout", type=click.FloatRange(0.1, 600), default=15, show_default=True, help="Seconds to wait for a page."
+)
 @json_option
 def check_pages(study: str, limit: int | None, delay: float, timeout: float, as_json: bool) -> None:
     """Check the catalogue against its product pages."""

@@ -12,13 +12,19 @@ GOAL = click.FloatRange(0, 1, min_open=True, max_open=True)
 @main.command()
 @study_argument
 @click.option("--name", metavar="SOURCE", help="Store the fitted judge under this name. Without it, only try the fit.")
-@click.option("--judge", "judges", multiple=True, metavar="NAME", help="A member. Default: the current run's judges.")
+@click.option(
+    "--judge",
+    "judges",
+    multiple=True,
+    metavar="NAME",
+    help="A judge to build on. May repeat. Default: the current run's judges.",
+)
 @json_option
 def fit(study: str, name: str | None, judges: tuple[str, ...], as_json: bool) -> None:
     """Make a better judge from stored judges and the dev labels, with no model call.
 
-    It weighs the judges and moves their scale to the people's. It never sees a test label, and answers for new items
-    and runs once its members have.
+    The fitted judge weighs the judges that it is made from, its members, and maps their answers onto the people's
+    scale. It never sees a test label. It answers for new items and runs as soon as its members have.
     """
     from skinlab.analysis.fit import fit
 
@@ -28,10 +34,22 @@ def fit(study: str, name: str | None, judges: tuple[str, ...], as_json: bool) ->
 @main.command()
 @study_argument
 @click.option("--judge", metavar="NAME", help="Default: the newest fitted judge, or else the current one.")
-@click.option("--kappa", type=GOAL, help="The goal for the final answers. Default: the study's threshold for the gate.")
-@click.option("--agreement", type=GOAL, help="Or a goal for the share of the judge's answers that are right.")
+@click.option(
+    "--kappa",
+    type=GOAL,
+    help="The kappa that the final answers must reach. Default: the study's threshold for the gate.",
+)
+@click.option(
+    "--agreement", type=GOAL, help="Instead of --kappa: the share of the judge's answers that must match the people's."
+)
 @click.option("--queue", "queue_file", type=FILE, help="Write the items for people to this CSV file, riskiest first.")
-@click.option("--rater", "raters", multiple=True, metavar="NAME", help="Deal the queue into workbooks. May repeat.")
+@click.option(
+    "--rater",
+    "raters",
+    multiple=True,
+    metavar="NAME",
+    help="Write this person a workbook with their share of the queue. May repeat.",
+)
 @click.option("--out", default="sheets", show_default=True, metavar="DIR", help="The folder for the workbooks.")
 @json_option
 def triage(
@@ -46,8 +64,8 @@ def triage(
 ) -> None:
     """Let a judge settle the items that it is surest of, and queue the rest for people.
 
-    The promise comes from the test part and is logged. Each further judge or goal that is tried makes every promise
-    more careful, so choose the goal first.
+    The guarantee is measured on the test set, and logged. Each further judge or goal that you try makes the bound
+    stricter, so choose the goal first.
     """
     from skinlab.analysis.triage import triage
     from skinlab.study.table import to_csv

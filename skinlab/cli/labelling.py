@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 COUNT = click.IntRange(min=1)
 seed_option = click.option("--seed", type=click.IntRange(min=0), default=0, help="The same seed gives the same result.")
 why_option = click.option("--why", required=True, help="The reason, for the log.")
-who_option = click.option("--who", metavar="NAME", help="For the log. Default: your login.")
+who_option = click.option("--who", metavar="NAME", help="Who decided, for the log. Default: your user name.")
 out_option = click.option("--out", metavar="DIR", default="sheets", show_default=True, help="Where workbooks go.")
 meaning_option = click.option(
     "--meaning", type=click.Choice(["same", "changed"]), help="For an edited guide: did its meaning change?"
@@ -85,7 +85,7 @@ def _shares(_: object, __: object, text: str | None) -> list[float] | None:
     metavar="NAME=VALUE:COUNT",
     multiple=True,
     callback=_quotas,
-    help="At least so many with this value in a column, or from the run on a dimension. May repeat.",
+    help="Draw at least COUNT items with this value. NAME is a column, or a dimension that the run scored. May repeat.",
 )
 @click.option("--reported", type=click.IntRange(min=0), help="The most items to add from feedback. Default: n / 10.")
 @run_option
@@ -103,7 +103,12 @@ def sample(study: str, as_json: bool, **options: Any) -> None:
 @study_argument
 @click.option("--rater", "raters", metavar="NAME", multiple=True, required=True, help="Who labels. May repeat.")
 @click.option("--panel", type=COUNT, metavar="N", help="Only N items, the same for every rater; 30 to 50 is usual.")
-@click.option("--relabel", type=COUNT, metavar="N", help="N items that the rater has labelled before, blind.")
+@click.option(
+    "--relabel",
+    type=COUNT,
+    metavar="N",
+    help="N items that the rater has labelled before, with their earlier labels hidden.",
+)
 @click.option("--direct", is_flag=True, help="Ask for the rater's own values, and show no score.")
 @run_option
 @out_option
@@ -111,7 +116,7 @@ def sample(study: str, as_json: bool, **options: Any) -> None:
 @meaning_option
 @json_option
 def sheet(study: str, meaning: str | None, as_json: bool, **options: Any) -> None:
-    """Write each rater a workbook of the cells that they have not labelled."""
+    """Write each rater a workbook of the cases that they have not labelled."""
     from skinlab.views.sheet import together
     from skinlab.workflow.labelling.handout import write_sheets
 
@@ -124,13 +129,15 @@ def sheet(study: str, meaning: str | None, as_json: bool, **options: Any) -> Non
 
 @main.command()
 @study_argument
-@click.option("--shares", metavar="20,90,90", callback=_shares, help="Few-shot, dev and test, over the whole set.")
+@click.option(
+    "--shares", metavar="20,90,90", callback=_shares, help="The relative sizes of the few-shot, dev and test sets."
+)
 @seed_option
 @who_option
 @meaning_option
 @json_option
 def split(study: str, meaning: str | None, as_json: bool, **options: Any) -> None:
-    """Give new items a part, by group: few-shot, dev or test."""
+    """Split new items into few-shot, dev and test sets. A group stays together."""
     from skinlab.study import splits
 
     show_result(splits.split(answered(study, meaning), **options), as_json)
@@ -139,7 +146,7 @@ def split(study: str, meaning: str | None, as_json: bool, **options: Any) -> Non
 @main.command()
 @study_argument
 @click.argument("items", nargs=-1, required=True)
-@click.option("--to", required=True, metavar="dev|fewshot", help="The part to move to.")
+@click.option("--to", required=True, metavar="dev|fewshot", help="The set to move to.")
 @why_option
 @who_option
 @json_option
@@ -164,7 +171,7 @@ def move(study: str, as_json: bool, **options: Any) -> None:
 @meaning_option
 @json_option
 def reveal(study: str, meaning: str | None, as_json: bool, **options: Any) -> None:
-    """Read a judge's verdicts on the test part; later judges then need fresh items.
+    """Read a judge's verdicts on the test set; later judges then need a fresh one.
 
     Before a split, it reads those on the items that init set aside.
     """
@@ -175,7 +182,9 @@ def reveal(study: str, meaning: str | None, as_json: bool, **options: Any) -> No
 
 @main.command()
 @study_argument
-@click.option("--all", "everything", is_flag=True, help="The whole test part, read or not.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Retire the whole test set, whether or not its verdicts were read."
+)
 @click.option("-n", "--n", "n", type=click.IntRange(min=0), help="How many to draw. Default: as many as retire.")
 @why_option
 @who_option
@@ -292,7 +301,7 @@ def guide(
 @meaning_option
 @json_option
 def freeze(study: str, meaning: str | None, as_json: bool, **options: Any) -> None:
-    """Keep the quarter as it is for ever, and move on to the next."""
+    """Save a copy of this quarter that never changes, and start the next."""
     from skinlab.workflow.labelling import freezing
 
     show_result(freezing.freeze(answered(study, meaning), **options), as_json)
@@ -303,7 +312,7 @@ def freeze(study: str, meaning: str | None, as_json: bool, **options: Any) -> No
 @run_option
 @click.option("--earlier", metavar="SOURCE", help="The run to compare with. Default: the current run or the baseline.")
 @click.option(
-    "--rater", "raters", metavar="NAME", multiple=True, help="Write this person a sheet of the unknown cells."
+    "--rater", "raters", metavar="NAME", multiple=True, help="Write this person a sheet of the unknown cases."
 )
 @out_option
 @meaning_option
@@ -317,7 +326,7 @@ def carry(
     meaning: str | None,
     as_json: bool,
 ) -> None:
-    """Judge a new run by the labels at hand, and ask only about the rest."""
+    """Grade a new run with the existing labels, and list what still needs a person."""
     from skinlab.views import carried
     from skinlab.views.render.json import to_json
     from skinlab.views.sheet import together

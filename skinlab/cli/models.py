@@ -31,21 +31,25 @@ def job_options(command: Callable[..., None]) -> Callable[..., None]:
     """What `score` and `judge` share."""
     options = [
         study_argument,
-        click.option("--name", metavar="SOURCE", help="What to store it as. An old name resumes."),
+        click.option("--name", metavar="SOURCE", help="The name to store the answers under. An existing name resumes."),
         click.option("--model", metavar="NAME", help="openai/NAME, anthropic/NAME, ollama/NAME, or a Gemini model."),
         click.option(
             "--repeats",
             type=click.IntRange(1),
             metavar="N",
-            help="Ask N times, and keep the commonest answer with its share.",
+            help="Ask N times, and keep the commonest answer. Its share of the N is its confidence.",
         ),
-        click.option("--concurrency", type=click.IntRange(1), metavar="N", help="Calls in flight. Default: 8."),
+        click.option(
+            "--concurrency", type=click.IntRange(1), metavar="N", help="How many calls to make at once. Default: 8."
+        ),
         click.option("--timeout", type=float, metavar="SECONDS", help="How long to wait for a reply. Default: 120."),
         click.option("--max-cost", type=float, metavar="DOLLARS", help="Stop before this command spends more."),
         click.option("--batch", is_flag=True, help="Use Gemini's Batch API at half price; run again to collect."),
-        click.option("--as-made", is_flag=True, help="Add to an old name with the prompt and settings that it had."),
+        click.option(
+            "--as-made", is_flag=True, help="Add to an existing --name, with the prompt and settings that it had."
+        ),
         click.option("--estimate", is_flag=True, help="Print the calls needed and their cost, and make none."),
-        click.option("--check", is_flag=True, help="Make one cheap call to prove the key, model and schema."),
+        click.option("--check", is_flag=True, help="Make one cheap call to check that the key and the model work."),
         json_option,
     ]
     for option in reversed(options):
@@ -65,7 +69,7 @@ def _job(
 
         show_result(estimate_cost(opened(study), role, name or "", **options), as_json)
     elif name is None:
-        raise click.UsageError("Missing option '--name'.")
+        raise click.UsageError("Give --name, the name to store the answers under.")
     else:
         _rate(role, study, name, as_json, options)
 
@@ -112,18 +116,20 @@ def _rate(role: "Role", folder: str, name: str, as_json: bool, options: dict[str
 @main.command()
 @job_options
 def score(**options: Any) -> None:
-    """Have the scorer rate every item. Exits with 3 while any item has no answer."""
+    """Have a model score every item, which makes a run. Exits with 3 while any item has no answer."""
     _job("scorer", **options)
 
 
 @main.command()
 @job_options
 @run_option
-@click.option("--part", type=PARTS, help="Default: dev; without a split, the items that people rated.")
+@click.option(
+    "--part", type=PARTS, help="The items to judge. Default: dev; without a split, the items that people rated."
+)
 def judge(**options: Any) -> None:
     """Have the judge review a run's values, or rate its text.
 
-    In a study with no run it rates the items. A pair is asked in both orders. A look at the test part is logged.
+    In a study with no run it rates the items. A pair is asked in both orders. Each use of the test set is logged.
     Exits with 3 while any item has no answer.
     """
     _job("judge", **options)
@@ -150,7 +156,7 @@ def promote_(study: str, item: str) -> None:
     from skinlab.llm.tuning import promote
 
     moved = promote(opened(study), item)
-    show(f"{item} is now an example under [judge]. Moved to the few-shot part: {', '.join(moved) or 'nothing'}.")
+    show(f"{item} is now an example under [judge]. Moved to the few-shot set: {', '.join(moved) or 'nothing'}.")
 
 
 @main.command("summary")
@@ -159,7 +165,7 @@ def promote_(study: str, item: str) -> None:
 @click.option("--export", type=Path, metavar="FILE.csv", help="Write its answers and the people's side by side.")
 @json_option
 def summary_(study: str, source: str, export: Path | None, as_json: bool) -> None:
-    """What a judge or a run said: passes, means, the floor, errors and cost."""
+    """What a judge or a run said: passes, means, lowest values, errors and cost."""
     from skinlab.analysis.summary import side_by_side, summary
     from skinlab.study.table import to_csv
 
@@ -177,7 +183,7 @@ def summary_(study: str, source: str, export: Path | None, as_json: bool) -> Non
 @study_argument
 @click.argument("judge", required=False)
 @click.argument("earlier", required=False)
-@click.option("--part", type=PARTS, help="Default: dev; without a split, all.")
+@click.option("--part", type=PARTS, help="The items to compare on. Default: dev; without a split, all.")
 @json_option
 def compare(study: str, judge: str | None, earlier: str | None, part: "Part | None", as_json: bool) -> None:
     """Compare a judge with an earlier one, and with accepting everything.
@@ -195,7 +201,7 @@ def compare(study: str, judge: str | None, earlier: str | None, part: "Part | No
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 @json_option
 def repeatability_(study: str, sources: tuple[str, ...], as_json: bool) -> None:
-    """How far repeats of a judge or a run agree. One SOURCE stands for all with its fingerprint."""
+    """How far repeats of a judge or a run agree. Name one SOURCE to compare it with all its repeats."""
     from skinlab.analysis.repeatability import repeatability
 
     show_result(repeatability(opened(study), *sources), as_json)

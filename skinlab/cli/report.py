@@ -22,7 +22,15 @@ if TYPE_CHECKING:
 @click.option("--all-quarters", is_flag=True, help="Every frozen quarter, each into a folder of its own.")
 @click.option("--out", metavar="DIR", default="skinlab-report", show_default=True, help="Where the files go.")
 @click.option("--template", type=FILE, help="Your own copy of the report's notebook.")
-@click.option("-p", "--parameter", "parameters", nargs=2, multiple=True, metavar="NAME TEXT", help="For your template.")
+@click.option(
+    "-p",
+    "--parameter",
+    "parameters",
+    nargs=2,
+    multiple=True,
+    metavar="NAME TEXT",
+    help="A parameter for your template. May repeat.",
+)
 @click.option("--copy-template", "copy", type=FILE, help="Save the report's notebook here to edit, and stop.")
 @scale_option
 @layout_options

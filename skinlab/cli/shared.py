@@ -94,7 +94,9 @@ def names_a_study(sources: tuple[str, ...]) -> bool:
 def study_judge(layout: "Layout") -> str | None:
     """The one --judge that was given with a study, for a command that also takes files."""
     if layout != type(layout)(judges=layout.judges):
-        raise SkinlabError("A study has been read already, so it takes no option that says how to read a file.")
+        raise SkinlabError(
+            "Options such as --item and --rater say how to read a file, and this is a study. Leave them out."
+        )
     if len(layout.judges) > 1:
         raise SkinlabError("With a study, give one --judge. It is compared with the study's other judges.")
     return next(iter(layout.judges), None)

@@ -60,7 +60,7 @@ def gate(
     from skinlab.workflow.shipping.gate import gate
 
     if not study and not Path("study.toml").is_file():
-        raise click.UsageError("This folder is no study. Give the study's folder, as in: skinlab gate my-study")
+        raise click.UsageError("This folder is not a study. Give the study's folder, as in: skinlab gate my-study")
     result = gate(answered(study, quarter=quarter), candidate, baseline, judge=judge)
     if junit_file:
         save(junit_file, junit.render(view.full(result, most=None), classname="skinlab.gate").encode())
@@ -139,7 +139,7 @@ def reconcile(
         return
     runs = ("--run", result.run, "--second", result.second)
     saving = command("reconcile", loaded.argument, *runs, "--published", "published.csv", "--queue", "queue.csv")
-    show_blocks([NextStep("Save the two tables.", [saving])])
+    show_blocks([NextStep("Save the scores that may be published, and the review queue.", [saving])])
 
 
 @main.command()
@@ -149,7 +149,7 @@ def reconcile(
 @quarter_option
 @json_option
 def rate(study: str | None, run: str | None, judge: str | None, quarter: str | None, as_json: bool) -> None:
-    """The catalogue's acceptable rate, corrected for the judge and the sampling."""
+    """Estimate the share of a run's answers that people would accept."""
     from skinlab.workflow.shipping.rate import catalogue_rate
 
     show_result(catalogue_rate(opened(study, quarter), run, judge), as_json)

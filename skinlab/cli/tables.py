@@ -34,20 +34,32 @@ scale_option = click.option(
 )
 _LAYOUT_OPTIONS = [
     click.option("--judge", "judges", metavar="NAME", multiple=True, help="A rater who is a model. May repeat."),
-    click.option("--cut", metavar="0.5", callback=_numbers, help="The judge's score from which a label is higher."),
+    click.option(
+        "--cut",
+        metavar="0.5",
+        callback=_numbers,
+        help="The judge's score at which the higher label starts. Give several with commas.",
+    ),
     click.option("--item", metavar="COLUMN", multiple=True, help="The column of ids. Repeat it to join several."),
     click.option("--rater", metavar="COLUMN", help="The column of raters' names."),
     click.option("--dimension", metavar="COLUMN", help="The column of dimensions' names."),
     click.option("--value", metavar="COLUMN", help="The column of labels."),
     click.option("--raters", metavar="A,B", multiple=True, help="The columns that each hold one rater's labels."),
     click.option("--dimensions", metavar="A,B", multiple=True, help="The columns that each hold one dimension."),
-    click.option("--orders", metavar="A,B", multiple=True, help="A judge's winner of a pair: as given, and swapped."),
-    click.option("--group", metavar="COLUMN", help="The column that marks related items."),
+    click.option(
+        "--orders",
+        metavar="A,B",
+        multiple=True,
+        help="The two columns with a judge's winner of a pair: in the given order, and swapped.",
+    ),
+    click.option(
+        "--group", metavar="COLUMN", help="The column that marks related items, such as answers to one question."
+    ),
     click.option("--field", "fields", metavar="COLUMN", multiple=True, help="A column that holds no labels."),
     click.option(
         "--rows",
         type=click.Choice(["items", "ratings", "raters", "counts", "several"]),
-        help="What a row is: an item, an unnamed rater's ratings, a rater, counts of votes, or several items.",
+        help="What one row holds: an item, an unnamed rater's ratings, a rater, counts of votes, or several items.",
     ),
     click.option(
         "--labels",
@@ -57,8 +69,12 @@ _LAYOUT_OPTIONS = [
     click.option("--map", metavar="Tie=0", multiple=True, callback=_pairs, help="Read one label as another."),
     click.option("--gap", "gaps", metavar="LABEL", multiple=True, help="What stands for no rating."),
     click.option("--failed", metavar="LABEL|COLUMN", multiple=True, help="What marks a judge's failed call."),
-    click.option("--na", type=click.Choice(["label", "gap"]), help="What NA or N/A means among words."),
-    click.option("--keep", type=click.Choice(["first", "last"]), help="Which counts, if a rater rated a cell twice."),
+    click.option(
+        "--na", type=click.Choice(["label", "gap"]), help="Whether NA or N/A is a label, or stands for no rating."
+    ),
+    click.option(
+        "--keep", type=click.Choice(["first", "last"]), help="Which label counts, if a rater rated a case twice."
+    ),
     click.option("--header", type=click.Choice(["none"]), help="The table has no row of headings."),
     click.option("--sheet", metavar="NAME", help="The workbook's sheet, or * for all."),
     click.option("--path", metavar="KEY.KEY", help="Where the rows are in JSON."),
@@ -110,11 +126,11 @@ def _typed(context: click.Context, leaving_out: set[str]) -> Iterator[str]:
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @scale_option
 @click.option("--weights", type=click.Choice(["linear", "quadratic"]), help="Count near misses as partly right.")
-@click.option("--all-pairs", is_flag=True, help="Every pair of raters, judges and crowds too.")
+@click.option("--all-pairs", is_flag=True, help="List every pair of raters, however many, and pairs of judges too.")
 @json_option
 @layout_options
 def agree(files: tuple[str, ...], weights: Any, all_pairs: bool, as_json: bool, layout: "Layout") -> None:
-    """Agreement from any table of labels, with no study.
+    """Measure agreement in any table of labels; no study is needed.
 
     FILE is a table, a tool's export, or a folder with a file for each rater. If it could be read in several ways, the
     command for each is printed.
@@ -152,16 +168,23 @@ def init(folder: str, starts: tuple[str, ...], empty: bool, layout: "Layout") ->
 @study_argument
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option(
-    "--as", "kind", required=True, type=click.Choice(["items", "run", "labels", "judge", "anchors", "feedback"])
+    "--as",
+    "kind",
+    required=True,
+    type=click.Choice(["items", "run", "labels", "judge", "anchors", "feedback"]),
+    help="What it holds: things to rate, your system's answers, people's labels, a judge's verdicts, pinned values, "
+    "or users' complaints.",
 )
 @click.option("--name", metavar="SOURCE", help="The source to add to. Default: the table's raters, or the file's name.")
 @run_option
-@click.option("--person", metavar="NAME", help="Whose labels these are, if SOURCE is a later round.")
+@click.option(
+    "--person", metavar="NAME", help="The person who gave these labels, if SOURCE names a later round of theirs."
+)
 @click.option("--replace", is_flag=True, help="Overrule ratings that the source already has.")
 @json_option
 @layout_options
 def import_(study: str, files: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Check a table, then add all of it to a study, or none."""
+    """Add a table to a study. If any row has a fault, nothing is added."""
     from skinlab.importing.adding import import_table
 
     show_result(import_table(opened(study), files, **options), as_json)

@@ -11,7 +11,9 @@ from skinlab.cli.shared import FAILS, FILE, json_option, main, opened, optional_
 @main.command()
 @optional_study
 @click.option("--judge", metavar="NAME", help="Default: the study's judge, or else the best on dev.")
-@click.option("--require", type=click.Choice(["supervised", "gate"]), help="Exit 1 without this permission.")
+@click.option(
+    "--require", type=click.Choice(["supervised", "gate"]), help="Exit with 1 unless the judge has this permission."
+)
 @click.option("--junit", type=FILE, help="With --require, also write JUnit XML.")
 @click.option("--markdown", type=FILE, help="Also write Markdown for a pull request.")
 @json_option
@@ -23,7 +25,11 @@ def trust(
     markdown: Path | None,
     as_json: bool,
 ) -> None:
-    """Can the judge be trusted? Rank the judges, and say what one may do."""
+    """Can the judge be trusted? Rank the judges, and say what one may do.
+
+    The permission "supervised" lets a judge work alone, except on safety. "gate" also lets it settle cases for
+    `skinlab gate`. Both are earned on the held-out test set, against people's labels.
+    """
     from skinlab.analysis.trusting import trust
     from skinlab.views.render.junit import render as render_junit
     from skinlab.views.render.markdown import render as render_markdown
@@ -31,7 +37,7 @@ def trust(
     if junit and not require:
         raise click.UsageError("--junit reports on a required permission. Add --require supervised or --require gate.")
     if require and not study and not Path("study.toml").is_file():
-        raise click.UsageError("This folder is no study. Name the one to check: skinlab trust STUDY")
+        raise click.UsageError("This folder is not a study. Name the one to check: skinlab trust STUDY")
     result = trust(opened(study), judge, require=require)
     if junit:
         save(junit, render_junit(result.blocks(), classname="skinlab.trust").encode())
@@ -64,7 +70,7 @@ def _own_model(_: object, __: object, texts: tuple[str, ...]) -> dict[str, list[
 )
 @json_option
 def bias(study: str | None, judge: str | None, own_model: dict[str, list[str]], as_json: bool) -> None:
-    """Where does a judge lean? Harshness, length, position, and slices of the items."""
+    """Where is a judge biased? Harshness, length, position, and slices of the items."""
     from skinlab.analysis.bias import bias
 
     result = bias(opened(study), judge, own_model=own_model)

@@ -98,7 +98,7 @@ def import_table(
     if kind not in get_args(TableKind):
         raise SkinlabError(f'A table cannot be imported as "{kind}". Give one of {listed(get_args(TableKind))}.')
     if layout.scale:
-        raise SkinlabError("A study's scales are in its study.toml, so an import takes no scale.")
+        raise SkinlabError("An import cannot set a scale. Change the dimension's values in study.toml instead.")
     sources = Sources(file, data, expect=study.dimensions)
     name = name and unicodedata.normalize("NFC", name)
 
@@ -133,7 +133,7 @@ def _add_unrated(
         added, notes = add_items(study, table, replace=replace)
         return Imported([added], notes)
     added, left_out = add_feedback(study, table, name or Path(table.name).stem)
-    notes = ["These items are candidates for the next sample. Feedback enters no figure."]
+    notes = ["The next sample can include these items. The feedback itself counts in no figure."]
     if left_out:
         notes.append(f"Columns left out: {listed(left_out)}.")
     return Imported([added], notes)

@@ -47,7 +47,10 @@ def _numbers(table: Table, name: str, column: str, decimal_commas: bool, problem
     problems.add(
         rows,
         unclear & (name != "cost"),
-        lambda r: f'{column} is "{r.typed}", which reads two ways. Write it with no thousands separator.',
+        lambda r: (
+            f'{column} is "{r.typed}", where the mark could be a decimal point or a thousands separator. Write it '
+            "with no thousands separator."
+        ),
     )
     return numbers
 

@@ -58,7 +58,15 @@ class Unclear(TableError):
         if len(meanings) == 1:
             return "\n".join([self.question, f"If {meanings[0]}, use:", *lines])
         numbered = [f"  {number}. {meaning}" for number, meaning in enumerate(meanings, start=1)]
-        return "\n".join([self.question, "Which is right?", *numbered, "Use its line:", *lines])
+        return "\n".join(
+            [
+                self.question,
+                "Which is right?",
+                *numbered,
+                "Use the line for that choice (they are in the same order):",
+                *lines,
+            ]
+        )
 
 
 def offering(read: Callable[[Layout], T], layout: Layout, trial: Callable[[Layout], object] | None = None) -> T:

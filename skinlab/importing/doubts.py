@@ -36,7 +36,7 @@ def about_headings(columns: Sequence[Column]) -> str:
     """Why a table is no table of labels under headings at all."""
     first, *rest = columns
     if len(rest) > 1 and {label_key(c.name) for c in rest} == first.counts.keys() and all(c.is_numeric for c in rest):
-        return "it looks like a table of how often each two labels met. Give the labels item by item."
+        return "it looks like a confusion matrix. Give the labels themselves, item by item."
     return ""
 
 
@@ -71,10 +71,10 @@ def about_raters(columns: Sequence[Column], judges: Collection[str]) -> str:
         return f"{_named(phrases)} may not be raters' names."
     for column in people:
         if fault := _no_rater(column, people):
-            return f'"{column.name}" {fault}, and may be no rater.'
+            return f'"{column.name}" {fault}, and may not be a rater.'
     for column in people:
         if how := derivation(column, [other for other in columns if other is not column]):
-            return f'"{column.name}" is {how}, and may be no rater.'
+            return f'"{column.name}" is {how}, and may not be a rater.'
         if is_consensus(column, [other for other in people if other is not column]):
             return f'"{column.name}" always sides with most of the others, and may be their consensus.'
     numbered = [column for family in families(people) for column in family]
@@ -86,7 +86,7 @@ def about_raters(columns: Sequence[Column], judges: Collection[str]) -> str:
     sharing = sharing_labels(columns)
     strangers = [column for column in people if column not in sharing]
     if strangers and len(people) > 1 and not all(column.is_numeric for column in columns):
-        return f'"{strangers[-1].name}" shares no labels with the other columns, and may be no rater.'
+        return f'"{strangers[-1].name}" shares no labels with the other columns, and may not be a rater.'
     return _about_unknown_names([c for c in people if not headings.may_be_rater(c.name)], columns)
 
 
@@ -95,9 +95,9 @@ def _about_unknown_names(unknown: Sequence[Column], columns: Sequence[Column]) -
     humans = [column for column in columns if "human" in headings.words(column.name)]
     for column in unknown:
         if humans and not headings.may_be_person(column.name) and not headings.may_be_judge(column.name):
-            return f'beside {_named(humans)}, "{column.name}" may be no rater.'
+            return f'beside {_named(humans)}, "{column.name}" may not be a rater.'
         if is_unrelated(column, [other for other in columns if other is not column]):
-            return f'"{column.name}" is unrelated to the other columns, which agree, and may be no rater.'
+            return f'"{column.name}" is unrelated to the other columns, which agree, and may not be a rater.'
     for narrow, wide in permutations(unknown[:_MOST_COMPARED], 2):
         if narrow.counts.keys() == {"0", "1"} and len(wide.counts) > 3 and "0" not in wide.counts:
             return f"{_named([narrow, wide])} are on different scales, and may not both be raters."
@@ -274,9 +274,9 @@ def about_dimensions(columns: Sequence[Column], items: Array, raters: Column | N
     for column in columns:
         name = column.name
         if column.holds in (Holds.TIMES, Holds.COUNTER, Holds.TEXT) or headings.may_be_counter(name):
-            return f'"{name}" looks like a time, a counter or free text, and may be no dimension.'
+            return f'"{name}" looks like a time, a counter or free text, and may not be a dimension.'
         if headings.keeps_books(name) or (column.holds is Holds.NUMBERS and not _is_asked(name)):
-            return f'"{name}" looks like a time or a measurement, and may be no dimension.'
+            return f'"{name}" looks like a time or a measurement, and may not be a dimension.'
         if headings.may_be_derived(name) or headings.may_be_answer_key(name) or headings.may_be_judge(name):
             return f'"{name}" may not be the raters\' own answer.'
         if is_shared and column not in debated and not _is_asked(name):
@@ -284,11 +284,11 @@ def about_dimensions(columns: Sequence[Column], items: Array, raters: Column | N
             if headings.may_describe_item(name) or headings.may_be_id(name) or not is_like_the_rest:
                 return f'"{name}" never differs between raters and is unlike their labels, so it may describe the item.'
         elif headings.may_describe_item(name) and len(column.counts) > 1:
-            return f'"{name}" may say what was rated, and be no dimension.'
+            return f'"{name}" may say what was rated, and may not be a dimension.'
         if raters and len(raters.distinct) > 1 and describes_rater(column, raters):
             return f'"{name}" never changes for a rater, so it may describe the rater.'
         if column.is_numeric and (how := derivation(column, [other for other in columns if other is not column])):
-            return f'"{name}" is {how}, and may be no dimension.'
+            return f'"{name}" is {how}, and may not be a dimension.'
     return ""
 
 

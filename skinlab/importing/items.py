@@ -147,6 +147,6 @@ def _check_groups(study: Study, old: pd.Series, new: pd.Series) -> None:
     if (moved := spans & (new != old).reindex(parts.index)).any():
         twins = listed(f"{item} ({part})" for item, part in parts[spans].items())
         raise SkinlabError(
-            f"{listed(parts.index[moved])} would join a group that lies in another part: {twins}. "
-            "Move them to one part first."
+            f"{listed(parts.index[moved])} would share a group or a text with items in another set: {twins}. Put them "
+            "in one set first, with `skinlab move`."
         )

@@ -71,7 +71,7 @@ def _with_distinct_raters(exports: list[Export]) -> list[Export]:
     for at, stem in zip(alone, stems, strict=True):
         ratings = exports[at].ratings
         renamed[at] = replace(exports[at], ratings=ratings.assign(rater=ratings["rater"].replace(people[at][0], stem)))
-    renamed[0] = renamed[0].noting(f"Each of these files is taken to be one person's: {listed(stems)}.")
+    renamed[0] = renamed[0].noting(f"Each of these files is read as one person's labels: {listed(stems)}.")
     return renamed
 
 
@@ -218,7 +218,7 @@ def _notes(first: Export, second: Export, match: _Match) -> list[str]:
 
 
 def _why_none(first: Export, second: Export, columns: dict[str, str]) -> str:
-    lines = [f"No item of {first.name} matches one of {second.name}, by id or by a text that is its alone."]
+    lines = [f"No item of {first.name} matches one of {second.name}, by id or by text."]
     for export, compared in ((first, list(columns.values())), (second, list(columns))):
         texts = _texts(export)
         example = texts.iloc[0][compared or texts.columns[:2]]

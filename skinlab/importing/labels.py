@@ -108,7 +108,8 @@ def add_labels(
     notes = []
     if not is_hashed and target.kind != "system":
         notes.append(
-            "The file has no hashes, so its ratings are taken to be about the items and the rubric as they are now."
+            "The file does not record which wording the raters saw, so its ratings are taken to be about the items "
+            "and the rubric as they are now."
         )
     if left_out := len(long.rows) - len(rows):
         notes.append(f"{counted(left_out, 'answer')}: blank or repeated, and left out.")
@@ -137,7 +138,10 @@ def store(
     added, notes = [], []
     if (people := len(long.raters) - len(long.judges)) > MOST_RATERS:
         rows = _by_turn(rows, long.judges)
-        notes.append(f"The {people:,} people are stored by their turn on each item: rater 1, rater 2 and so on.")
+        notes.append(
+            f"The {people:,} people are stored without names: an item's first label as rater 1, its second as rater "
+            "2, and so on."
+        )
     record_looks(study)
     for rater, theirs in rows.groupby("rater", sort=False):
         source = _source(study, long, str(rater), target, (sheets or {}).get(str(rater)))
@@ -148,7 +152,7 @@ def store(
     note_wording(study)
     fitted.refresh(study)
     if looks := record_looks(study):
-        notes.append(f"Logged as a look at the test part: {listed(looks)}.")
+        notes.append(f"These judges have now been measured on the test set, which is logged: {listed(looks)}.")
     return added, notes
 
 
@@ -177,11 +181,12 @@ def _source(study: Study, long: Long, rater: str, target: Target, stamp: str | N
 
 
 def _add(study: Study, source: Source, rows: pd.DataFrame, calls: pd.DataFrame, target: Target, file: str) -> Added:
-    """Add one source's rows and calls. A judge whose answers could have been tuned to the test part is a new judge."""
+    """Add one source's rows and calls. A judge whose answers could have been tuned to the test set is a new judge."""
     old = study.ratings(source.name) if source.name in study.sources else rows[:0]
     if source.kind == "judge" and len(old) and (old["reviewed"] != "").any() != (rows["reviewed"] != "").any():
         raise SkinlabError(
-            f'A judge either reviews or rates directly, and "{source.name}" does the other. Use a new --name.'
+            f'One judge cannot both review a run\'s values and give ratings of its own, and "{source.name}" holds '
+            "the other kind. Use a new --name."
         )
     both = rows.merge(old, on=KEY, suffixes=("", "_was"))
     anew = both[

@@ -28,8 +28,8 @@ def with_winners(long: Long) -> Long:
     winners = {label: _WINNERS.get("".join(headings.words(label)[-1:])) for label in labels.unique()}
     if strange := [label for label, winner in winners.items() if winner is None]:
         raise SkinlabError(
-            f"{long.file}: with an order, a label names the winner as a, b or tie, but it has {listed(strange)}. "
-            f"Say which is which, as in --map {strange[0]}=tie."
+            f"{long.file}: a pair's winner must be a, b or tie, but the file has {listed(strange)}. Say which is "
+            f"which, as in --map {strange[0]}=tie."
         )
     rows = rows.assign(value=rows["value"].mask(is_pair, rows["value"].replace(winners)))
     in_both = rows[rows["order"] != ""].groupby(_CELL, sort=False)["order"].nunique() > 1

@@ -242,7 +242,7 @@ def _as_dimensions(choices: list[Choice], shared: list[str]) -> list[Choice]:
     """Columns that alone might be raters' are likelier to be dimensions if another file has them too."""
     return [
         Choice(
-            f"each file is a rater's; {clause(raters, 'is a dimension', 'are dimensions')}",
+            f"each file holds one rater's labels; {clause(raters, 'is a dimension', 'are dimensions')}",
             choice.layout.but(raters=(), dimensions=raters),
         )
         for choice in choices
@@ -272,7 +272,11 @@ def named_judges(long: Long, layout: Layout) -> Long:
     plain = [name for name in headings.models_among(long.raters) if name not in stated]
     if len(stated) + len(plain) == len(long.raters):
         plain = []
-    notes = [f"Taken for judges by their names: {listed(plain)}. Any other must be named as one."] if plain else []
+    notes = (
+        [f"Read as judges because of their names: {listed(plain)}. If another rater is a model, name it with --judge."]
+        if plain
+        else []
+    )
     if either := [name for name in long.raters if headings.is_person_or_model(name) and name not in (*stated, *plain)]:
         if plain:
             judges = [*layout.judges, *plain]
@@ -281,7 +285,7 @@ def named_judges(long: Long, layout: Layout) -> Long:
                 Choice(clause(either, "is a person", "are people"), layout.but(judges=judges)),
             ]
             raise Unclear(f"{long.file}: {joined(either)} may be a person's name, or a model's.", choices)
-        notes.append(f"Taken for people: {listed(either)}. A model must be named as a judge.")
+        notes.append(f"Read as people: {listed(either)}. If one is a model, name it with --judge.")
     return replace(long, judges=(*stated, *plain), notes=(*long.notes, *notes))
 
 

@@ -118,7 +118,7 @@ def from_counts(table: Table, layout: Layout) -> Table:
     votes = np.column_stack([np.where(table.cells[name] == "", 0, columns[name].numbers) for name in labels])
     if (odd := ~((votes >= 0) & (votes % 1 == 0))).any():
         row, at = np.argwhere(odd)[0]
-        raise SkinlabError(f'{table.at(table.cells.index[row])}: "{labels[at]}" is no count of votes.')
+        raise SkinlabError(f'{table.at(table.cells.index[row])}: "{labels[at]}" is not a count of votes.')
     if votes.sum() > _MOST_VOTES:
         raise SkinlabError(f"{table.name} counts {votes.sum():,.0f} votes; the limit is {_MOST_VOTES:,}.")
     row, at = np.divmod(np.repeat(np.arange(votes.size), votes.astype(int).ravel()), len(labels))

@@ -110,7 +110,7 @@ def _inferred(file: str, name: str, used: pd.DataFrame, layout: Layout) -> Dimen
     if layout.na is None and len(unclear := used[key.isin(_NA) & by_people]):
         label = unclear["label"].iloc[0]
         raise Unclear(
-            f'{file}, row {unclear["row"].iloc[0]}: "{label}" may be a label or a gap.',
+            f'{file}, row {unclear["row"].iloc[0]}: "{label}" may be a label, or may stand for no rating.',
             [
                 Choice(f"{label} is no rating", layout.but(na="gap")),
                 Choice(f"{label} is a label", layout.but(na="label")),

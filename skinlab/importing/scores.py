@@ -213,14 +213,16 @@ def cut(long: Long, layout: Layout, scales: Mapping[str, Dimension]) -> Long:
     spans = ((by_judge.transform("min") <= cuts[-1]) & (by_judge.transform("max") >= cuts[0])).to_numpy()
     if not (is_cut := is_uncut & spans).any():
         raise SkinlabError(
-            f"{long.file}: the scores run from {np.nanmin(scores):g} to {np.nanmax(scores):g}. Cut between them."
+            f"{long.file}: the scores run from {np.nanmin(scores):g} to {np.nanmax(scores):g}. Give a --cut in that "
+            "range."
         )
     values = rows["value"].to_numpy(dtype=object, copy=True)
     for name in rows["dimension"][is_cut].unique():
         scale = [value for value in scales[name].values if value != scales[name].not_applicable]
         if len(scale) != len(cuts) + 1:
             raise SkinlabError(
-                f"The scale {listed(scale)} needs a cut between each two values: {len(scale) - 1} in all, with commas."
+                f"The scale {listed(scale)} needs a cut between each value and the next. Give --cut {len(scale) - 1} "
+                "in all, with commas between them."
             )
         if len(scale) == 2 and not scales[name].ordered:
             scale.sort(key=_height)

@@ -404,7 +404,7 @@ class _Shape:
             ids = self.table.cells.drop_duplicates()["item"]
             again = ids[ids.duplicated() & (ids != "")]
             if len(again) > _FEW_REPEATS * len(ids):
-                raise Doubt(f'ids repeat: "{shortened(again.iloc[0])}" is on several rows that differ.')
+                raise Doubt(f'an id is repeated: "{shortened(again.iloc[0])}" is on several rows that differ.')
         for name in self.table.cells if not layout.item else ():
             # Beside a dimension, a question may be the dimension's own.
             is_input = name_key(name) in INPUT and "dimension" not in roles

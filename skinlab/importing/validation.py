@@ -167,7 +167,7 @@ def _check_reviews(rows: pd.DataFrame, dimensions: Mapping[str, Dimension], prob
     )
     add(
         rejected & rows["needs_reasons"] & (rows["reason"] == ""),
-        lambda r: f"{name(r)} is rejected but has no reason. Give one line.",
+        lambda r: f"{name(r)} is rejected but has no reason. Add a line that says why.",
     )
 
 
@@ -322,7 +322,7 @@ def check_against_study(study: Study, rows: pd.DataFrame, run: str, problems: Pr
     problems.add(
         rows,
         ~rows["seen"].str.fullmatch("(h[0-9a-f]{12})?"),
-        lambda r: f'"seen" was edited to "{shortened(r.seen)}". Restore it.',
+        lambda r: f'the column "seen", which skinlab fills in, was changed to "{shortened(r.seen)}". Restore it.',
     )
     causes = study.settings.causes
     rows = rows.assign(cause=unify(rows["cause"], known=causes), version=respell(rows["version"], label_key))

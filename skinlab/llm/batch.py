@@ -48,16 +48,22 @@ def submit(study: Study, gemini: "Gemini", job: Job) -> None:
             study.record(SENT, label=label, job=gemini.submit(label, prompts))
         except Fault as fault:
             if isinstance(fault, TryAgain) and not isinstance(fault, Throttled):
-                raise Stop(f"No receipt came for the batch; the next run looks for it first. ({fault})") from None
+                raise Stop(
+                    "The server did not confirm the batch. Run the same command again: it looks for the batch before "
+                    f"it submits another. ({fault})"
+                ) from None
             study.record(ENDED, label=label, why=str(fault))
             raise _not_submitted(fault, items) from None
 
 
 def _not_submitted(fault: Fault, items: int) -> Stop:
-    refusal = f"A batch of {counted(items, 'item')} was refused, and is not submitted."
+    refusal = f"The server refused a batch of {counted(items, 'item')}."
     if isinstance(fault, Refused | Rejected):
         return Refused(f"{refusal} The free tier takes no batches: if you are on it, leave out --batch. {fault}")
-    return Stop(f"{refusal} A plan queues only so many tokens: run this again when earlier batches have ended. {fault}")
+    return Stop(
+        f"{refusal} Your plan limits how many tokens may wait in batches: run this again when earlier batches have "
+        f"ended. {fault}"
+    )
 
 
 def collect(study: Study, gemini: "Gemini", job: Job, arrived: Callable[[str, Reply], None]) -> list[str]:
@@ -83,8 +89,8 @@ def collect(study: Study, gemini: "Gemini", job: Job, arrived: Callable[[str, Re
             notes.append(f"The job {name} is in the state {state.name}. {state.problem}".strip())
         if lost := sum(not key for key, _ in state.replies):
             notes.append(
-                f"The job {name} sent {counted(lost, 'reply')} with nothing to say which item was meant, and replies "
-                "come in any order. They are in the cost but not stored, and asking for them again costs again."
+                f"The job {name} sent {counted(lost, 'reply')} with no item's id, so they cannot be stored. They "
+                "count in the cost, and asking again will cost again."
             )
     return notes
 

@@ -1,4 +1,4 @@
-"""Worked examples from the few-shot part, and the guard that keeps dev and test items out of a prompt."""
+"""Worked examples from the few-shot set, and the guard that keeps dev and test items out of a prompt."""
 
 import pandas as pd
 
@@ -32,7 +32,7 @@ def worked_examples(study: Study, role: Role, settings: ModelSettings, *, text: 
     if strays := [item for item in named if item not in few_shot]:
         parts = listed(f"{item} ({study.parts.get(item, 'no such item') or 'no part'})" for item in strays)
         raise SkinlabError(
-            f"The {role}'s examples must come from the few-shot part, and these do not: {parts}. "
+            f"The {role}'s examples must come from the few-shot set, and these do not: {parts}. "
             f"Take them out of [{role}] in study.toml, or move a dev item over with `skinlab promote`."
         )
     runs = _example_runs(study, settings) if text else [""]
@@ -59,8 +59,9 @@ def _refuse_twins(study: Study, role: Role, item: str) -> None:
     measured = parts[parts.isin(["dev", "test"])]
     if len(measured):
         raise SkinlabError(
-            f"The example {item} is a twin of {measured.index[0]} in the {measured.iloc[0]} part: they share a group "
-            f"or their text. That would inflate the figures. List other `examples` under [{role}] in study.toml."
+            f"The example {item} shares a group or its text with {measured.index[0]}, which is in the "
+            f"{measured.iloc[0]} set. That would inflate the figures. List other `examples` under [{role}] in "
+            "study.toml."
         )
 
 
@@ -111,6 +112,6 @@ def refuse_pasted_items(study: Study, wording: str) -> None:
         quotes_one = any(len(text) >= SHORTEST_FIELD and text in wording for text in [*fields, *map(plain, answers)])
         if quotes_all or quotes_one:
             raise SkinlabError(
-                f"The instructions or a guide quote {item}, which is in the {measured[item]} part. That would inflate "
+                f"The instructions or a guide quote {item}, which is in the {measured[item]} set. That would inflate "
                 "the figures. State the rule in your own words, or make a dev item an example with `skinlab promote`."
             )

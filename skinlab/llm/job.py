@@ -92,7 +92,7 @@ def require_fitting_name(study: Study, source: Source, brief: Brief, *, as_made:
         return
     stored = study.sources[name]
     if stored.kind != source.kind or not stored.fingerprint or is_fitted(study, name):
-        raise SkinlabError(f'"{name}" already names ratings from elsewhere. Use a new --name.')
+        raise SkinlabError(f'"{name}" already holds ratings that this command did not make. Use a new --name.')
     if made_by_function(stored) and brief.has_maker:
         call = "sl.judge" if source.kind == "judge" else "sl.score"
         raise SkinlabError(
@@ -101,8 +101,8 @@ def require_fitting_name(study: Study, source: Source, brief: Brief, *, as_made:
         )
     if stored.fingerprint != source.fingerprint:
         problem = (
-            f'Since "{name}" was made, this has changed: {differences(brief, stored)}. '
-            "That is a new measurement: use a new --name."
+            f'Since "{name}" was made, this has changed: {differences(brief, stored)}. That makes a new version, so '
+            "use a new --name."
         )
         changed = set(changed_parts(brief, stored))
         if changed and changed <= _RESTORED_BY_AS_MADE and not as_made:

@@ -67,7 +67,7 @@ def missing_setup(model: str) -> str:
         return f'"{model}" names no model. Write its name after the slash, as in openai/gpt-4o-mini.'
     for variable in maker.key_variables:
         if not re.fullmatch(r"[!-~]*", os.environ.get(variable, "").strip()):
-            return f"{variable} holds a space or another character that no key has. Set it again."
+            return f"{variable} holds a space or another character that cannot be part of an API key. Set it again."
     if maker is GEMINI:
         uses_vertex = any(os.environ.get(switch, "").lower() in ("1", "true") for switch in _VERTEX_SWITCHES)
         if maker.key or uses_vertex:
@@ -85,8 +85,8 @@ def prefix_hint(model: str) -> str:
     if maker_of(model)[0] is not GEMINI or re.search("gemini|gemma", model):
         return ""
     return (
-        f'"{model}" is taken for a Gemini model, since it names no maker. Write openai/{model}, anthropic/{model} or '
-        f"ollama/{model}."
+        f'"{model}" is taken for a Gemini model, since it names no provider. Write openai/{model}, '
+        f"anthropic/{model} or ollama/{model}."
     )
 
 

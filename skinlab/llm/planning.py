@@ -35,7 +35,9 @@ def briefed(
     if len(study.items) == 0:
         raise SkinlabError("The study has no items. Add them with `skinlab import --as items`.")
     if by_function and not (changes.get("model") or like) and settings.model.startswith(GEMINI.name):
-        raise SkinlabError('Name the model behind your provider, as in model="my-model": it is part of who rated.')
+        raise SkinlabError(
+            'Name the model behind your provider, as in model="my-model". The name is stored with its answers.'
+        )
     if role == "scorer" and study.gives_text(study.run()):
         raise SkinlabError(
             "This study's runs are text, and its rubric grades that text. Import a run, and use `skinlab judge`."
@@ -104,7 +106,7 @@ def chosen_items(study: Study, run: str, part: str | None) -> tuple[pd.Index, st
     elif part != "all":
         items = items[study.parts == part]
     if items.empty:
-        raise SkinlabError(f"The study has no {part} items. Make a split with `skinlab split`, or give --part all.")
+        raise SkinlabError(f"The study has no {part} set. Make one with `skinlab split`, or give --part all.")
     return items, part
 
 

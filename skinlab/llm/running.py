@@ -98,8 +98,8 @@ class _Inbox:
         self.version = self.version or reply.model
         if reply.model not in ("", self.version):
             self.other_version = Stop(
-                f'{reply.model} answered, but "{self.job.source.name}" holds answers of {self.version}. '
-                "Another model version is a new measurement: use a new --name."
+                f'{reply.model} answered, but "{self.job.source.name}" holds answers of {self.version}. One source '
+                "cannot mix model versions, so use a new --name."
             )
         elif key in self.job.prompts:
             keep(self.cache, key, reply)
@@ -206,8 +206,8 @@ def _ask(study: Study, inbox: _Inbox, provider: Provider | None, progress: Progr
 def _require_price(ahead: Forecast, cap: float | None) -> None:
     if cap is not None and math.isnan(ahead.cost):
         raise SkinlabError(
-            f"The price of {ahead.model} is not known, so a spending cap cannot be held. Give price = [input, output] "
-            "in US dollars for a million tokens, or take the cap away."
+            f"The price of {ahead.model} is not known, so a spending cap cannot be enforced. In study.toml, give "
+            "price = [input, output] in US dollars for a million tokens. Or take the cap away."
         )
 
 
@@ -222,7 +222,10 @@ def _outcome(
     asked = {job.questions[key].item for key in job.prompts}
     fresh = [rating for item in asked for rating in ratings.get(item, ())]
     if job.brief.settings.max_cost is not None and None in inbox.costs:
-        notes = [*notes, "Some replies did not say how many tokens they used, so the cap was held on estimates."]
+        notes = [
+            *notes,
+            "Some replies did not say how many tokens they used, so the spending cap used estimates for them.",
+        ]
     return Rated(
         source=job.source.name,
         run=job.source.run,

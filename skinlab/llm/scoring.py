@@ -49,7 +49,7 @@ def judge(
     run
         The run to judge. By default, the current one.
     part
-        By default dev, or without a split the items that people rated. A look at the test part is logged.
+        By default dev, or without a split the items that people rated. A look at the test set is logged.
     provider
         A function from a `Prompt` to JSON, as text, a dict or a `Reply`, that answers in place of a service.
     batch
@@ -61,7 +61,7 @@ def judge(
     instructions
         Your own words, put before the rubric.
     examples, example_run
-        Ids from the few-shot part, and in a study of text the run whose answers they show.
+        Ids from the few-shot set, and in a study of text the run whose answers they show.
     temperature, thinking, max_output_tokens
         Sent to the model only if they are set.
     repeats

@@ -91,5 +91,7 @@ def model_settings(study: Study, role: Role, changes: Mapping[str, Any], like: S
             f"Name the {role}'s model, such as {DEFAULT_MODEL}, openai/NAME, anthropic/NAME or ollama/NAME."
         )
     if role == "judge" and settings.model.lower().endswith(("-latest", ":latest")):
-        raise SkinlabError(f'"{settings.model}" moves to new models unannounced. Give the judge a fixed model.')
+        raise SkinlabError(
+            f'"{settings.model}" is an alias that can switch to a new model at any time. Give the judge a fixed model.'
+        )
     return settings

@@ -42,7 +42,9 @@ def store(
         study.save(calls_file, calls.drop_duplicates("item", keep="last"))
         refresh(study)
         if source.name in record_looks(study):
-            notes.append("This look at the test part is in the log. Each further judge measured there must do better.")
+            notes.append(
+                "This use of the test set is logged. Each further judge that is measured there faces a stricter bound."
+            )
     return notes
 
 
@@ -59,11 +61,13 @@ def _standing(study: Study, job: Job, identity: str) -> list[str]:
     if not earlier:
         return []
     if repeated := [other for other in earlier if other.identity == identity]:
-        return [f'It has the fingerprint and model version of "{repeated[0].name}", and was asked independently.']
+        return [
+            f'It is an independent repeat of "{repeated[0].name}", with the same prompt, settings and model version.'
+        ]
     if same_prompt := [other for other in earlier if other.fingerprint == job.source.fingerprint]:
-        note = f'A new measurement. It differs from "{same_prompt[-1].name}" in: model version.'
+        note = f'This is a new version. It differs from "{same_prompt[-1].name}" in: model version.'
     else:
-        note = f'A new measurement. It differs from "{earlier[-1].name}" in: {differences(job.brief, earlier[-1])}.'
+        note = f'This is a new version. It differs from "{earlier[-1].name}" in: {differences(job.brief, earlier[-1])}.'
     if job.source.kind == "judge":
         note += " No permission carries over."
     return [note]

@@ -143,7 +143,9 @@ def judge_item(
     brief = briefed(study, "judge", settings_among(locals()), run=run, by_function=provider is not None)
     questions = questions_about(study, brief, item) * brief.settings.repeats
     if item in sealed_items(study):
-        raise SkinlabError(f"{item} is held out for the test part, or has a twin that is. Try a dev item.")
+        raise SkinlabError(
+            f"{item} is held out for the test set, or shares a group or its text with an item that is. Try a dev item."
+        )
     prompts = {str(number): brief.prompt(question) for number, question in enumerate(questions)}
     replies: dict[str, Reply] = {}
     runner = Runner(provider or connect(brief.settings), Prices(brief.settings, brief.has_maker))
@@ -213,7 +215,7 @@ def check_model(
     ok = first.status == "ok"
     notes = list(brief.notes)
     if not ok and not reply.problem:
-        notes.append("The key and the model work, but the server did not hold the reply to its schema.")
+        notes.append("The key and the model work, but the reply did not follow the JSON schema that was asked for.")
     return ModelCheck(
         model=settings.model,
         ok=ok,

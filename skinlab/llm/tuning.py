@@ -120,7 +120,7 @@ def can_be_asked(study: Study, judge: str) -> bool:
 
 
 def measured_on_test(study: Study) -> list[str]:
-    """The judges that have been measured on some of the present test part."""
+    """The judges that have been measured on some of the present test set."""
     test = study.parts.index[study.parts == "test"]
     seen = looks(study)
     return [name for name in study.names("judge") if test.isin(seen.get(study.sources[name].identity, ())).any()]
@@ -147,7 +147,7 @@ def promote(study: Study, item: str, *, why: str = "to be an example for the jud
     Returns
     -------
     list of str
-        The items that moved to the few-shot part.
+        The items that moved to the few-shot set.
 
     Examples
     --------
@@ -161,7 +161,10 @@ def promote(study: Study, item: str, *, why: str = "to be an example for the jud
     """
     with study.writing():
         if study.parts.get(item) not in ("dev", "fewshot") or item in sealed_items(study):
-            raise SkinlabError(f'"{item}" is not a dev item, or has a twin in the test part. It cannot be an example.')
+            raise SkinlabError(
+                f'"{item}" cannot be an example: it is not in the dev set, or it shares a group or its text with a '
+                "test item."
+            )
         changes: dict[str, Any] = {"examples": list(dict.fromkeys([*saved_draft(study).examples, item]))}
         if study.gives_text(study.run()) and "example_run" not in study.settings.judge:
             changes["example_run"] = study.run()

@@ -31,9 +31,7 @@ def load_names(overrides: Mapping[str, Any] | None = None) -> Names:
     try:
         return _compile(json.dumps(overrides or {}, default=str))
     except ValueError as error:
-        raise SkinlabError(
-            f"study.toml, [skincare]: {error}. Mend it, or remove it to use the shipped names."
-        ) from None
+        raise SkinlabError(f"study.toml, [skincare]: {error}. Fix it, or remove it to use the shipped names.") from None
 
 
 @lru_cache(maxsize=8)

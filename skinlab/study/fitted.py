@@ -65,7 +65,7 @@ def why_outdated(study: Study, recipe: Recipe) -> str:
         return "the rubric has changed"
     for member in recipe.read_as:
         if not sources_of(study, member.identity):
-            return f'"{member.name}" is no longer the judge that it was'
+            return f'"{member.name}" has changed'
     return ""
 
 

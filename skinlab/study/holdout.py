@@ -19,7 +19,7 @@ from skinlab.study.weights import grows_by_draws
 # Logged events, with their details.
 LOOK = "test_look"  # judge, identity, items
 READ = "test_read"  # judge, items
-MOVE = "move"  # to, items, and `left`: those of them that were in the test part, or had no part
+MOVE = "move"  # to, items, and `left`: those of them that were in the test set, or had no part
 SET_ASIDE = "set_aside"  # items
 EARLY_LOOK = "early_look"  # judge, identity: its figures counted the items set aside
 
@@ -76,13 +76,13 @@ def _logged(study: Study, event: str) -> pd.Index:
 
 
 def set_aside_items(study: Study) -> pd.Index:
-    """The items that wait for `split` to take them for the test part."""
+    """The items that wait for `split` to take them for the test set."""
     waiting = items_in(study, "")
     return waiting[among(waiting, _logged(study, SET_ASIDE))]
 
 
 def moved_items(study: Study) -> pd.Index:
-    """The items that a user took out of the test part, or out of the running for it."""
+    """The items that a user took out of the test set, or out of the running for it."""
     moves = study.events(MOVE)
     left = [item for move in moves for item in move.get("left", move["items"] if move["to"] == "dev" else ())]
     return study.items.index[among(study.items.index, pd.Index(left, dtype="str"))]
@@ -109,7 +109,7 @@ def _labelled_items(study: Study) -> pd.Index:
 def sealed_items(study: Study) -> pd.Index:
     """The items on which a judge's verdicts may be counted but not listed, with their groups and twins.
 
-    They are the test part and the items set aside for it. Once there is either, new items of the golden set are
+    They are the test set and the items set aside for it. Once there is either, new items of the golden set are
     sealed too until they have a part, since they may become test items.
     """
     sealed = items_in(study, "test").union(set_aside_items(study).difference(_logged(study, READ)))
@@ -241,7 +241,7 @@ def tunable_items(study: Study) -> pd.Index:
 
 
 def read_items(study: Study) -> pd.Index:
-    """The readable items that are still in the test part."""
+    """The readable items that are still in the test set."""
     test = items_in(study, "test")
     return test[among(test, readable_items(study))]
 
@@ -306,7 +306,7 @@ def spent_items(study: Study, judge: str) -> pd.Index:
 
 
 def spent_test_items(study: Study, judge: str) -> pd.Index:
-    """Those of them that are in the test part."""
+    """Those of them that are in the test set."""
     return items_in(study, "test").intersection(spent_items(study, judge))
 
 
@@ -320,7 +320,7 @@ def leaked_items(study: Study) -> pd.Index:
 def held_out_items(study: Study, judge: str) -> pd.Index:
     """The items that may vouch for a judge.
 
-    They are the test part, and the items that left it after the judge was measured on them or after a reading, so
+    They are the test set, and the items that left it after the judge was measured on them or after a reading, so
     that moving its mistakes away gains nothing. Those that were read before it was made, that taught it, or that
     have leaked into another part are not.
     """

@@ -163,7 +163,7 @@ def _planned(study: Study, golden: pd.DataFrame, shares: Sequence[float] | None,
     wanted = _wanted(parts[golden["stratum_size"] != REPORTED], shares)
     are_all_read = among(golden.index[is_free], holdout.readable_items(study)).all()
     if shares is None and are_all_read and len(holdout.set_aside_items(study)):
-        # The test part is what was set aside, and takes no item whose verdicts were on show.
+        # The test set is what was set aside, and takes no item whose verdicts were on show.
         wanted = np.array([wanted[0], wanted[1:].sum(), 0])
     return parts.mask(is_free, _dealt(study, golden[is_free], wanted, seed))
 
@@ -240,17 +240,22 @@ def _evenly(sizes: Array, wanted: float, random: np.random.Generator) -> Array:
 
 def _cautions(study: Study) -> list[str]:
     parts = study.parts
-    notes = [f"The {part} part is empty." for part in PARTS if not (parts == part).any()]
+    notes = [f"The {part} set is empty." for part in PARTS if not (parts == part).any()]
     examples = rejections(study)[parts == "fewshot"]
     if len(examples) and study.run() and not ((examples > 0).any() and (examples == 0).any()):
-        notes.append("The few-shot items do not show both verdicts yet. Once there are labels, move one from dev.")
+        notes.append(
+            "The few-shot items do not yet include both an accepted and a rejected value. Once there are labels, "
+            "move an item over from dev."
+        )
     if has_queued(study) and drawn(study).empty and (later := len(with_labelled(study)) - len(study.split)):
         notes.append(
-            f"{counted(later, 'item')} labelled since the triage got no part, as its queue is no random sample. "
-            "For more, use `skinlab sample`."
+            f"{counted(later, 'item')} labelled since the triage stayed out of the sets, as a triage queue is not a "
+            "random sample. To add items to the sets, use `skinlab sample`."
         )
     if len(crossed := crossing(study)):
-        notes.append(f"These share a group or a text across parts; move them to one: {listed(crossed)}.")
+        notes.append(
+            f"These items share a group or a text, but are in different sets. Move them to one set: {listed(crossed)}."
+        )
     return notes
 
 

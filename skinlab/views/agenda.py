@@ -12,7 +12,7 @@ MOST_ROWS = 25
 def finding(agenda: pd.DataFrame) -> str:
     """How many disagreements there are, and how many are open."""
     waiting = (agenda["agreed"] == "").sum()
-    return f"The people disagree on {counted(len(agenda), 'cell')}. Still to settle: {waiting:,}."
+    return f"The people disagree on {counted(len(agenda), 'case')}. Still to settle: {waiting:,}."
 
 
 def full(agenda: pd.DataFrame, folder: str) -> list[b.Block]:
@@ -34,4 +34,4 @@ def settle_first(cells: pd.DataFrame, folder: str, *options: str) -> b.NextStep:
     first = cells.iloc[0]
     decision = ["--value", "VALUE", "--sentence", "WHY"]
     settle = command("adjudicate", folder, first["item"], first["dimension"], *decision, *options)
-    return b.NextStep("Agree on a value, and on the sentence that the guide lacked.", [settle])
+    return b.NextStep("Agree on the right value, and on a sentence for the guide that settles such cases.", [settle])

@@ -99,9 +99,9 @@ def _wide(rows: pd.DataFrame, result: Agreement, raters: str | None, most: int |
         is_whole = pd.isna(row.dimension)
         dimension = "" if len(result.scales) == 1 else _ALL if is_whole else str(row.dimension)
         who = row.raters[0] if raters == "judge" else " and ".join(row.raters) if raters else ""
-        line = lines.setdefault((dimension, who), {"dimension": dimension, raters or "": who, "cells": row.n})
+        line = lines.setdefault((dimension, who), {"dimension": dimension, raters or "": who, "cases": row.n})
         line[STATISTICS[str(row.statistic)]] = b.Interval(row.value, row.low, row.high)
-    columns = [name for name in ("dimension", raters, "cells", *STATISTICS.values()) if name]
+    columns = [name for name in ("dimension", raters, "cases", *STATISTICS.values()) if name]
     return b.table({name: [line.get(name, "") for line in lines.values()] for name in columns}, most=most)
 
 
@@ -165,13 +165,13 @@ def _small_print(result: Agreement) -> str:
         else:
             lines.append("Kappa is Cohen's, unweighted.")
     if "cohen_within" in statistics:
-        lines.append("Over all dimensions, chance is taken within each.")
+        lines.append("For all dimensions together, chance agreement is worked out within each.")
     if "alpha" in statistics:
-        lines.append(f"Alpha is {LEVELS[result.weights]}.")
+        lines.append(f"Krippendorff's alpha treats the labels as {LEVELS[result.weights]}.")
     if len(result.judges) and len(result.reading.people) > 1:
-        lines.append("A judge is set against each person's label.")
+        lines.append("A judge is compared with each person's label.")
     if "auc" in statistics:
-        lines.append("AUC is the chance that an item with the higher label has the higher score: 0.5 is a coin's.")
+        lines.append("AUC is the chance that an item with the higher label has the higher score: 0.5 is guessing.")
     undefined = table["note"][table["value"].isna() & ~table["statistic"].isin(_OF_PANEL)].unique()
     return b.sentences(*lines, *(f"Undefined: {note}" for note in undefined[:3]))
 
@@ -184,7 +184,10 @@ def _next_steps(result: Agreement) -> list[b.Block]:
         values = max(len(scale.values) for scale in result.scales.values())
         low, high = min(uncut), max(uncut)
         cuts = [float(f"{low + (high - low) * step / values:.2g}") for step in range(1, values)]
-        text = f"scores get a kappa once there {'is a cut' if values == 2 else 'are cuts'} between the labels."
+        text = (
+            f"To get a kappa, say at which {'score' if values == 2 else 'scores'} one label turns into the next, with "
+            "--cut."
+        )
         if files and not reading.layout.cut and len({len(scale.values) for scale in result.scales.values()}) == 1:
             steps.append(
                 b.NextStep(f"{text} For example:", [command("agree", *files, *reading.layout.but(cut=cuts).options())])
@@ -205,12 +208,12 @@ def _next_steps(result: Agreement) -> list[b.Block]:
         commands = [command("init", _FOLDER, *starts, *options), *then] if then else []
         steps.append(b.NextStep(outlook_view.sentence(outlook), commands))
     elif files and reading.judges and reading.people:
-        text = f"see what {'the judge' if len(reading.judges) == 1 else counted(len(reading.judges), 'judge')} may do."
+        text = f"See what {'the judge' if len(reading.judges) == 1 else counted(len(reading.judges), 'judge')} may do."
         steps.append(b.NextStep(text, [command("report", *files, *options)]))
     elif files and not reading.judges:
         steps.append(
             b.NextStep(
-                "if a rater is a model, name it with --judge. For a report:", [command("report", *files, *options)]
+                "If a rater is a model, name it with --judge. For a report:", [command("report", *files, *options)]
             )
         )
     return steps

@@ -32,4 +32,7 @@ def finding(result: Audit) -> str:
 
 def tally(routines: int, unsafe: int, with_gap: int) -> str:
     """The three counts that the report keeps of an audit."""
-    return f"{unsafe:,} of {counted(routines, 'routine')} break a blocking rule, and {with_gap:,} have a gap."
+    return (
+        f"{unsafe:,} of {counted(routines, 'routine')} break a blocking rule, and {with_gap:,} leave a step or a "
+        "concern uncovered."
+    )

@@ -1,4 +1,4 @@
-"""Where judges lean."""
+"""Where judges are biased."""
 
 import math
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from skinlab.views.theme import BAD, MUTED, styled
 MOST_FINDINGS = 8  # for each judge
 MOST_DRAWN = 16
 KINDS = {
-    Kind.LEVEL: "its level",
+    Kind.LEVEL: "harshness",
     Kind.LENGTH: "length",
     Kind.POSITION: "the order of a pair",
     Kind.SLICE: "slices of the items",
@@ -36,14 +36,14 @@ _AXES = {
 
 
 def headline(result: Bias) -> str:
-    """How many judges lean."""
-    leaning = result.found["judge"].unique()
+    """How many judges are biased."""
+    biased = result.found["judge"].unique()
     if result.table.empty:
-        return "No lean could be measured"
+        return "Bias could not be measured"
     if len(result.judges) > 1:
-        return f"A lean was found in {len(leaning) or 'none'} of {len(result.judges)} judges"
+        return f"Bias was found in {len(biased) or 'none'} of {len(result.judges)} judges"
     judge = shortened(result.judges[0])
-    return f"“{judge}” leans" if len(leaning) else f"No lean was found in “{judge}”"
+    return f"“{judge}” is biased" if len(biased) else f"No bias was found in “{judge}”"
 
 
 def finding(row: Any) -> str:
@@ -54,7 +54,7 @@ def finding(row: Any) -> str:
         taste, often = ("longer", "more") if row.value > 0 else ("shorter", "less")
         return f"Favours {taste} answers: it picks the longer one {often} often than people do, by {_size(row)}."
     if row.kind == Kind.LENGTH:
-        return f"Leans with length: on the longest texts {_does(row)} than on the shortest, by {_size(row)}."
+        return f"Biased by length: on the longest texts {_does(row)} than on the shortest, by {_size(row)}."
     if row.kind == Kind.LEVEL:
         return f"{_temper(row)}{_scope(row)}: {_does(row)} than the people, by {_size(row)}."
     column, _, value = row.slice.partition("=")
@@ -124,27 +124,27 @@ def _by_findings(result: Bias) -> Iterator[tuple[list[str], list[b.Block]]]:
 
 
 def explained(result: Bias, judge: str) -> str:
-    """The leans that a pull to the middle accounts for; "" if there are none."""
+    """The biases that a pull to the middle accounts for; "" if there are none."""
     rows = result.table[result.table["explained"] & (result.table["judge"] == judge)]
     if rows.empty:
         return ""
     return (
-        f"It also seems to lean with {joined(dict.fromkeys(map(_label, rows.itertuples())))}, but that is not shown "
-        "among items that the people rated alike. A judge that only drifts to the middle would look the same."
+        f"It also seems to be biased by {joined(dict.fromkeys(map(_label, rows.itertuples())))}, but that is not "
+        "shown among items that the people rated alike. A judge that only drifts to the middle would look the same."
     )
 
 
 def small_print(result: Bias) -> str:
     """What the figures rest on."""
     return b.sentences(
-        f"Measured on {counted(result.items, 'labelled item')} outside the test part, with 95% intervals.",
-        "Findings allow for the number of things tried.",
+        f"Measured on {counted(result.items, 'labelled item')} outside the test set, with 95% intervals.",
+        "Findings are corrected for multiple comparisons.",
         SIMULATED if result.simulated else "",
     )
 
 
 def chart(result: Bias) -> Any:
-    """The leading judge's leans in its commonest unit, those that were found first."""
+    """The leading judge's biases in its commonest unit, those that were found first."""
     rows = result.table[result.table["value"].notna()]
     if rows.empty:
         return styled(interval_chart(pd.DataFrame(columns=["label", "value", "low", "high", "colour", "note"])))
@@ -165,25 +165,25 @@ def chart(result: Bias) -> Any:
         number=".2~f",
     )
     judge = shortened(strongest["judge"])
-    title = f"{judge}. {finding(strongest)}" if strongest["found"] else f"No lean was found in {judge}"
-    return styled(picture, title, "Its level is held against the people's, and a slice against the other items.")
+    title = f"{judge}. {finding(strongest)}" if strongest["found"] else f"No bias was found in {judge}"
+    return styled(picture, title, "Harshness is measured against the people, and a slice against the other items.")
 
 
 def _label(row: Any) -> str:
     if row.kind in (Kind.LENGTH, Kind.POSITION):
         return KINDS[row.kind]
-    return shortened(row.slice.replace("=", ": ", 1)) if row.slice else "all cells"
+    return shortened(row.slice.replace("=", ": ", 1)) if row.slice else "all cases"
 
 
 def nothing_found(result: Bias, judge: str) -> str:
-    """What was tried on a judge in which no lean was found."""
+    """What was tried on a judge in which no bias was found."""
     rows = result.table[result.table["judge"] == judge]
     if rows.empty:
-        return "Outside the test part, it gave no value that can be held against a person's label."
+        return "Outside the test set, it gave no value that can be compared with a person's label."
     tried = joined(KINDS[kind] for kind in rows["kind"].unique())
     return (
-        f"Nothing stands out in {tried}. A small lean may be hidden, and a slice of under {FEWEST_GROUPS} items is "
-        "not tried."
+        f"Nothing stands out in {tried}. A small bias could go unseen, and slices of under {FEWEST_GROUPS} items are "
+        "not tested."
     )
 
 
@@ -199,7 +199,7 @@ def _position(row: Any) -> str:
 def _temper(row: Any) -> str:
     if row.measure in (Measure.STEPS, Measure.PASSES):
         return "Lenient" if row.value > 0 else "Harsh"
-    return "Leans"
+    return "Biased"
 
 
 def _scope(row: Any) -> str:
@@ -216,7 +216,7 @@ def _does(row: Any) -> str:
 
 
 def _size(row: Any) -> str:
-    """The lean without its sign, which the words give."""
+    """The bias without its sign, which the words give."""
     sign = math.copysign(1, row.value)
     value, (low, high) = abs(row.value), sorted([sign * row.low, sign * row.high])
     scale, digits, unit = (1, 2, "steps") if row.measure == Measure.STEPS else (100, 0, "in 100")

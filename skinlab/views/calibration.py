@@ -160,7 +160,10 @@ def permission(result: Calibration) -> str:
         case Shortfall.UNKNOWN_CASES:
             return _unknown_cases(result)
         case Shortfall.ORDER_INFERRED:
-            return "It is good enough if the numbers are steps on a scale, and not if they are codes. Nobody has said."
+            return (
+                "It is good enough if the numbers are steps on a scale, but not if they are codes for categories. "
+                "The study does not say which they are."
+            )
         case Shortfall.OPEN_CASES:
             split = counted(overall.counts.open, "test case")
             return f"It does well where the people agree, but they are split on {split}, and those are the hard ones."
@@ -172,12 +175,12 @@ def permission(result: Calibration) -> str:
 def _why_not_held_out(result: Calibration) -> str:
     items = counted(result.overall.counts.items, result.noun)
     if result.part == "test":
-        why = "verdicts on the test part could be read before it was made"
+        why = "verdicts on the test set could be read before it was made"
     elif result.part == "all":
         why = f"these are all {items} that it shares with the people"
     else:
-        why = f"these {items} are from the {result.part} part"
-    return f"It was not measured on held-out items ({why}), so its figures grant nothing."
+        why = f"these {items} are from the {result.part} set"
+    return f"It was not measured on held-out items ({why}), so its figures earn no permission."
 
 
 def _too_few(result: Calibration) -> str:
@@ -190,7 +193,8 @@ def _too_few(result: Calibration) -> str:
     side = "reach" if overall.looks_like in GRANTS else "miss"
     weakest = ASPECTS[overall.weakest].capitalize()
     return (
-        f"{weakest} seems to {side} the {result.thresholds.supervised:.2f} that is needed, but {items} cannot show it."
+        f"{weakest} seems to {side} the {result.thresholds.supervised:.2f} that is needed, but {items} are too few to "
+        "be sure."
     )
 
 
@@ -203,8 +207,8 @@ def _unknown_cases(result: Calibration) -> str:
         )
     if result.unreached:
         found.append(
-            f"No test {result.noun} stands for {percent(result.unreached)} of the whole "
-            f"({joined(result.lacking_strata, 3)}), where the judge could be wrong throughout."
+            f"Some kinds of {result.noun} ({joined(result.lacking_strata, 3)}) make up {percent(result.unreached)} of "
+            "the whole but are not in the test set, so the judge could be wrong on all of those."
         )
     return b.sentences(*found)
 
@@ -212,20 +216,22 @@ def _unknown_cases(result: Calibration) -> str:
 def held_out(result: Calibration) -> str:
     """Which items the judge was measured on, and what that is worth."""
     if not result.held_out:
-        where = "all labelled items" if result.part == "all" else f"the {result.part} part"
+        where = "all labelled items" if result.part == "all" else f"the {result.part} set"
         return (
             f"The figures are from {where}, and cross-validated." if result.cross_validated else f"Measured on {where}."
         )
     items = result.overall.counts.items or max(result.ranking["n"], default=0)
-    found = [f"It was measured on {counted(items, result.noun)} of the test part."]
+    found = [f"It was measured on {counted(items, result.noun)} of the test set."]
     if result.moved:
         found.append(f"Of those, {result.moved:,} have since been moved, and still count.")
     if result.overall.counts.open:
-        found.append("Where the people are split, its lower bound holds it to one person's answer.")
+        found.append("For its lower bound, a case on which the people are split is compared with one person's label.")
     if result.as_read:
-        found.append("Labels that changed after verdicts could be read count as they stood.")
+        found.append("Labels that were changed after its verdicts could be read count as they were before.")
     if result.judges_tried > 1:
-        found.append(f"Its lower bound allows for the {result.judges_tried} judges that were tried on them.")
+        found.append(
+            f"Its lower bound is corrected for the {result.judges_tried} judges that were tried on the test set."
+        )
     if result.spent:
         found.append(f"That leaves out {result.spent:,} on which verdicts could be read before it was made.")
     if result.overall.shortfall != Shortfall.UNKNOWN_CASES:
@@ -243,7 +249,8 @@ def where_not(result: Calibration) -> str:
         "It is unreliable on {}.": shortfall == Shortfall.LOW_KAPPA,
         "It makes too many costly mistakes on {}.": shortfall == Shortfall.COSTLY,
         "A person must review its safety verdicts on {}.": shortfall == Shortfall.SAFETY,
-        "It is not yet shown on {}.": (rows["permission"] == Permission.NOT_SHOWN) & result.permission.grants,
+        "It is not yet shown to be reliable on {}.": (rows["permission"] == Permission.NOT_SHOWN)
+        & result.permission.grants,
         "Its scores on {} need a cut.": (shortfall == Shortfall.NO_CUT) & (result.overall.counts.n > 0),
     }
     found = (text.format(named(rows["dimension"][on], len(rows))) for text, on in kinds.items() if on.any())
@@ -259,12 +266,12 @@ def costly_values(result: Calibration) -> str:
     values = " or ".join(f"“{shortened(value)}”" for value in dict.fromkeys(rows["to_people"].explode()))
     where = "" if len(rows) == result.dimensions["unattended"].sum() else f" on {named(rows['dimension'])}"
     text = (
-        f"A person must check any {values} that it gives or accepts{where}: too few cases at risk show that it "
-        "avoids costly mistakes."
+        f"A person must check any {values} that it gives or accepts{where}: a mistake there would be costly, and the "
+        "test set has too few such cases to show that it is rare."
     )
     if rows["more_at_risk"].notna().all():
         each = " on each dimension" if len(rows) > 1 else ""
-        text += f" About {counted(rows['more_at_risk'].max(), 'more such case')}{each} could show it."
+        text += f" Labelling about {counted(rows['more_at_risk'].max(), 'more such case')}{each} could show it."
     return text
 
 
@@ -337,14 +344,14 @@ def slices(result: Calibration) -> list[b.Block]:
         return []
     heading = b.Heading(f"By {shortened(result.by)}")
     if rows.empty:
-        return [heading, b.paragraph("It has no answer to compare outside the test part, which is never sliced.")]
+        return [heading, b.paragraph("Slices leave out the test set, and the judge has no other answer to compare.")]
     columns = {
         "Slice": rows["slice"].replace("", "(none)"),
         "Items": rows["items"],
         **count_columns(rows),
         "Kappa": b.intervals(rows, "kappa", ""),
     }
-    return [heading, b.table(columns), b.aside("Slices leave out the test part, and grant nothing.")]
+    return [heading, b.table(columns), b.aside("Slices leave out the test set, and earn no permission.")]
 
 
 def confusion_chart(result: Calibration, *, by_dimension: bool = False) -> Any:

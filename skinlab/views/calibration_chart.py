@@ -29,7 +29,7 @@ def chart(result: Calibration, ceiling: Ceiling | None = None) -> Any:
     rows = rows[["dimension", "kappa", "low", "high"]].rename(columns={"dimension": "label", "kappa": "value"})
     rows = rows.assign(note=[label.name for label in labels], colour=[label.colour for label in labels], beside=False)
     how_to_read = (
-        f"Dots: {shortened(result.judge)} against the people's answer, with 95% intervals. Dashed: "
+        f"Dots: {shortened(result.judge)} against the gold labels, with 95% intervals. Dashed: "
         f"{limits.supervised:.2f} to work alone, {limits.gate:.2f} to gate."
     )
     if ceiling and ceiling.overall.people.n and ceiling.reviews == result.reviews:
@@ -37,7 +37,10 @@ def chart(result: Calibration, ceiling: Ceiling | None = None) -> Any:
         rows = pd.concat([rows, people])
         how_to_read += " Diamonds: one person against another, which is a harder test than matching their joint answer."
     if overall.applies:
-        how_to_read += " Cells where either says “does not apply” are not drawn; they have a kappa that also decides."
+        how_to_read += (
+            " Cases where either says “does not apply” are not drawn. Their own kappa counts towards the permission "
+            "too."
+        )
     axis = f"{kappa_name(overall)} (0 is chance, 1 is perfect)"
     picture = interval_chart(rows, axis=axis, lines=[limits.supervised, limits.gate])
     return styled(picture, _chart_title(result), how_to_read)

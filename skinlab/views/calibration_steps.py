@@ -16,7 +16,10 @@ def what_would_settle(result: Calibration) -> str:
         return f"Add test {plural(result.noun)} from {joined(result.lacking_strata, 3)}; import more if none is left."
     if overall.shortfall == Shortfall.NOT_HELD_OUT and result.part == "test":
         if result.fresh_items is None:
-            return f"It needs fresh test {plural(result.noun)}, though these figures promise no permission."
+            return (
+                f"It needs fresh test {plural(result.noun)}, though on these figures it may earn no permission there "
+                "either."
+            )
         return f"It needs about {_work(result, result.fresh_items, 'fresh test')}."
     if overall.shortfall == Shortfall.ORDER_INFERRED:
         return "Confirm that the numbers are steps on a scale, if they are."
@@ -25,8 +28,8 @@ def what_would_settle(result: Calibration) -> str:
     if overall.shortfall != Shortfall.FEW_LABELS:
         return ""
     if not overall.more_items:
-        return "Keep labelling. These figures cannot say how many more labels would settle it."
-    return f"Keep labelling: about {_work(result, overall.more_items, 'more test')} would settle it."
+        return "Keep labelling. These figures cannot say how many more labels would settle its permission."
+    return f"Keep labelling: about {_work(result, overall.more_items, 'more test')} would settle its permission."
 
 
 def _work(result: Calibration, items: int, kind: str) -> str:
@@ -40,7 +43,10 @@ def next_steps(result: Calibration) -> list[b.NextStep]:
     text = what_would_settle(result)
     match overall.shortfall:
         case Shortfall.NO_CUT:
-            text = "Find the cut from the labels, or import the scores again with one of your own, as in --cut 0.5."
+            text = (
+                "Let skinlab find the cut from the labels. Or import the scores again with a cut of your own, as in "
+                "--cut 0.5."
+            )
             commands = [command("fit", folder, "--name", f"{result.judge}-cut", "--judge", result.judge)]
             if not result.has_test_part:
                 commands.insert(0, command("split", folder))
@@ -50,7 +56,7 @@ def next_steps(result: Calibration) -> list[b.NextStep]:
             size = result.fresh_items or overall.counts.items
             commands = [command("retire", folder, "--why", "Its verdicts could be read.", "-n", size)]
         case Shortfall.NOT_HELD_OUT if not result.has_test_part:
-            text = "Make a test part."
+            text = "Make a test set."
             commands = [command("split", folder)]
         case Shortfall.ORDER_INFERRED:
             text = "In study.toml, set order_inferred = false. If the numbers are codes, set ordered = false too."

@@ -12,16 +12,16 @@ MOST_ROWS = 10
 STATES: dict[str, Label] = {
     Change.STILL_RIGHT: Label("still right", GOOD),
     Change.FIXED: Label("fixed", GOOD),
-    Change.RIGHT: Label("right with no earlier verdict", GOOD),
+    Change.RIGHT: Label("right (not known before)", GOOD),
     Change.STILL_WRONG: Label("still wrong", BAD),
     Change.NEWLY_WRONG: Label("newly wrong", BAD),
-    Change.WRONG: Label("wrong with no earlier verdict", BAD),
+    Change.WRONG: Label("wrong (not known before)", BAD),
     Change.UNKNOWN: Label("unknown", UNKNOWN),
 }
 WHY_UNKNOWN: dict[str, str] = {
     Why.UNRATED: "nobody has rated this answer, or not since the item or the guide changed",
-    Why.OPEN: "the people are split: adjudicate",
-    Why.STALE: "the item or the guide changed after the run: score again",
+    Why.OPEN: "the people are split; settle that with `skinlab adjudicate`",
+    Why.STALE: "the item or the guide changed after the run; score the item again",
     Why.MISSING: "the run has no answer, which counts as wrong",
     Why.ERROR: "the run failed, which counts as wrong",
 }
@@ -36,14 +36,14 @@ def tally(counts: dict[str, int]) -> str:
 
 def finding(result: Carried) -> str:
     """The counts, and the acceptable rate that they leave possible."""
-    subject = f"{result.run} on the golden set's {counted(len(result.cells), 'cell')}"
+    subject = f"{result.run} on the golden set's {counted(len(result.cells), 'case')}"
     if result.earlier:
         subject += f", against {result.earlier}"
     counts = f"{subject}: {tally(result.counts)}."
     if math.isnan(result.low):
         return counts
     rate = f"{result.low:.1%}" if result.low == result.high else f"between {result.low:.1%} and {result.high:.1%}"
-    return f"{counts} Weighted by the sampling, {rate} of them are acceptable."
+    return f"{counts} Weighted for the sampling, {rate} of them are acceptable."
 
 
 def details(result: Carried) -> list[b.Block]:
@@ -58,7 +58,7 @@ def details(result: Carried) -> list[b.Block]:
         "Dimension": broken["dimension"],
         "Before": broken["before"],
         "Now": broken["given"],
-        "People give": broken["truth"],
+        "Gold label": broken["truth"],
         "Costly": broken["costly"].map({True: "yes", False: ""}),
     }
     return [unknown, b.Heading("Newly wrong"), b.table(columns, most=MOST_ROWS)]
@@ -68,7 +68,7 @@ def next_step(result: Carried) -> b.NextStep:
     """A sheet for the cells that nobody has rated, or else the gate."""
     if Why.UNRATED in result.why_unknown:
         sheet = command("carry", result.folder, "--run", result.run, "--rater", "NAME")
-        return b.NextStep("Write a sheet of the unknown cells.", [sheet])
+        return b.NextStep("Write a sheet of the unknown cases.", [sheet])
     return b.NextStep("See whether it may ship.", [command("gate", result.folder, "--candidate", result.run)])
 
 

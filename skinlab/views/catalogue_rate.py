@@ -41,10 +41,13 @@ def finding(result: CatalogueRate) -> str:
     """What the figure rests on, and the judge's raw one."""
     parts = []
     if result.unknown:
-        parts.append(f"People have yet to settle {counted(result.unknown, 'sampled answer')}, counted both ways.")
+        parts.append(
+            f"People have yet to settle {counted(result.unknown, 'sampled answer')}; the range runs from all of them "
+            "bad to all good."
+        )
     if result.reliance:
         alone = result.people_alone
-        parts.append(f"Without the judge's help, they give {alone.value:.1%} ({_limits(alone)}).")
+        parts.append(f"The sample alone, without the judge, gives {alone.value:.1%} ({_limits(alone)}).")
     if result.kappa:
         judged = counted(result.judged, result.noun)
         judge = f"{result.judge} ({kappa_text(result.kappa)})"

@@ -16,7 +16,7 @@ POOR_AGREEMENT = 0.4
 MOST_DIMENSIONS_NAMED = 20
 DIAGNOSES = {
     Diagnosis.RUBRIC_PROBLEM: Label(
-        "Rubric problem", UNSURE, "Mend the guide, and have the people rate again, before tuning the judge."
+        "Rubric problem", UNSURE, "Clarify the guide, and have the people rate again, before tuning the judge."
     ),
     Diagnosis.JUDGE_PROBLEM: Label("Judge problem", BAD, "Work on the judge's prompt, examples or model."),
     Diagnosis.NO_PANEL: NOT_MEASURED._replace(advice="Have a second person rate some of the same items."),
@@ -25,8 +25,8 @@ DIAGNOSES = {
     Diagnosis.AT_CEILING: Label("At ceiling", GOOD, "Stop tuning the judge: these labels cannot show a better one."),
 }
 _LEANINGS = {
-    Diagnosis.RUBRIC_PROBLEM: "The estimates lean towards a rubric problem.",
-    Diagnosis.JUDGE_PROBLEM: "The estimates lean towards a judge problem.",
+    Diagnosis.RUBRIC_PROBLEM: "The estimates point to a rubric problem.",
+    Diagnosis.JUDGE_PROBLEM: "The estimates point to a judge problem.",
     Diagnosis.PEOPLE_AGREE: "On the estimates alone, they agree well enough.",
     Diagnosis.AT_CEILING: "On the estimates alone, the judge is near the people's level or above it.",
 }
@@ -71,7 +71,10 @@ def finding(result: Ceiling) -> str:
     """How often the people agree with each other."""
     overall = result.overall
     if overall.diagnosis is Diagnosis.NO_PANEL:
-        return "No two people rated the same thing, so their agreement is unknown, and so is the cause of a low kappa."
+        return (
+            "No two people rated the same thing, so inter-rater agreement is unknown. A low kappa could be the "
+            "rubric's fault or the judge's."
+        )
     answer = "verdict" if result.reviews else result.unit
     who = "The two people" if len(result.raters) == 2 else f"Pairs of the {len(result.raters)} people"
     kappa = kappa_text(overall.people)
@@ -94,7 +97,7 @@ def diagnosis(result: Ceiling) -> str:
         case Diagnosis.RUBRIC_PROBLEM:
             sentence = f"That kappa is at most {bound(overall.upper, needed)} (one-sided), {usable}."
             if round(overall.people.value, 2) <= POOR_AGREEMENT:
-                sentence += " Until the guide is mended, figures about a judge mean little."
+                sentence += " Until the guide is clearer, figures about a judge mean little."
             return sentence
         case Diagnosis.JUDGE_PROBLEM:
             return f"{_judge_agrees(result, 'less')} than people do with each other, by {-overall.gap.value:z.2f}."
@@ -142,7 +145,7 @@ def where_people_differ(result: Ceiling) -> str:
         found.append(f"Their agreement {looks} weak on {names(is_likely)}, though that is not certain.")
     if rows["people"].isna().any():
         found.append(f"They have no kappa on {names(rows['people'].isna())}.")
-    return b.sentences(*found) or "On no dimension does the people's agreement look weak."
+    return b.sentences(*found) or "The people's agreement does not look weak on any dimension."
 
 
 def remedies(result: Ceiling) -> b.Table:
@@ -198,10 +201,10 @@ def small_print(result: Ceiling, *, weighted: bool = False, with_icc: bool = Fal
         notes.append("Shares and kappas are weighted for the sampling; counts are as sampled.")
     if overall.judge.n:
         notes.append(
-            "The judge is held against one person at a time, which is harder than matching their joint answer."
+            "The judge is compared with one person at a time, which is harder than matching their joint answer."
         )
     if 0 < overall.judge.n < overall.people.n:
-        notes.append(f"Its diagnosis compares it with the people on the {overall.judge.n:,} cells that it rated too.")
+        notes.append(f"Its diagnosis compares it with the people on the {overall.judge.n:,} cases that it rated too.")
     if _fleiss_differs(result):
         notes.append("Fleiss' kappa gives no credit for a near miss.")
     if with_icc:
@@ -231,7 +234,7 @@ def chart(result: Ceiling) -> Any:
     how_to_read = f"Dots: one person against another, with 95% intervals. Dashed: the {needed:.2f} a rubric needs."
     if rows["judge"].notna().any():
         drawn = pd.concat([drawn, estimates(rows, "judge").assign(beside=True, colour=JUDGE, note="")])
-        how_to_read += f" Diamonds: {shortened(result.judge)} against one person, on the cells that it rated too."
+        how_to_read += f" Diamonds: {shortened(result.judge)} against one person, on the cases that it rated too."
     return styled(interval_chart(drawn, lines=[needed]), _chart_title(result), how_to_read)
 
 

@@ -51,8 +51,8 @@ CHECKS = {
 }
 DECISIONS = {
     Decision.PASS: Label("Pass", GOOD),
-    Decision.FAIL: Label("Fail", BAD, "Mend the cases that fail, or log an exception for them."),
-    Decision.CANNOT_TELL: Label("Cannot tell", UNSURE, "See to what each unsettled check says."),
+    Decision.FAIL: Label("Fail", BAD, "Fix the cases that fail. To accept one for now, waive it with a reason."),
+    Decision.CANNOT_TELL: Label("Cannot tell", UNSURE, "Do what each check marked “Cannot tell” asks for."),
     Decision.NOT_SET: Label("Not set", UNKNOWN),
 }
 MET_NOT_SHOWN = Label("Met, not shown", UNSURE)

@@ -36,14 +36,14 @@ def finding(result: Disagreements) -> str:
         return f"“{result.source}” and “{result.reference}” gave the same answer on {same}."
     sentences = [agreement(figures, result.unit, f"“{result.source}”")]
     if result.twins:
-        sentences.append(f"Its gaps are filled from {joined(result.twins)} (the same judge).")
+        sentences.append(f"Where it has no verdict, that is taken from {joined(result.twins)} (the same judge).")
     sentences.append(left_out(figures))
     if result.source_kind == "human":
         sentences.append(
             "Their own vote is part of the people's answer, which flatters them: choose one other person instead."
         )
     if result.source_kind == "judge" and result.part != "test":
-        sentences.append("A permission rests on the test part alone, so the report's kappa can differ from this one.")
+        sentences.append("A permission rests on the test set alone, so the report's kappa can differ from this one.")
     return b.sentences(*sentences)
 
 

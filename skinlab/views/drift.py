@@ -48,7 +48,7 @@ def headline(result: Drift) -> str:
 def finding(result: Drift) -> str:
     """What the quarters have in common."""
     shared = result.cannot_compare or f"The quarters share {counted(result.shared_items, 'unchanged item')}."
-    left_out = f"Left out, as their meaning differs: {listed(result.left_out)}." if result.left_out else ""
+    left_out = f"Dimensions left out, as their meaning changed: {listed(result.left_out)}." if result.left_out else ""
     return b.sentences(shared, left_out)
 
 
@@ -98,7 +98,9 @@ def chart(result: Drift) -> "alt.TopLevelMixin":
         )
     if len(steadiness):
         panels.append(interval_chart(steadiness, axis="Kappa with the earlier answers", lines=[result.steady]))
-    return styled(alt.vconcat(*panels, spacing=24), headline(result), "On the cases of both, with 95% intervals.")
+    return styled(
+        alt.vconcat(*panels, spacing=24), headline(result), "On the cases that both quarters have, with 95% intervals."
+    )
 
 
 def brief(result: Drift) -> list[b.Block]:

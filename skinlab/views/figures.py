@@ -16,11 +16,11 @@ PERMISSIONS: dict[str, Label] = {
     Permission.SUPERVISED: Label(
         "Supervised", FAIR, "It may work alone, except on safety and on any dimension where it falls short."
     ),
-    Permission.NOT_SHOWN: Label("Not yet shown", UNSURE, "Keep a person on its verdicts, and keep labelling."),
+    Permission.NOT_SHOWN: Label("Not yet shown", UNSURE, "Have a person review its verdicts, and keep labelling."),
     Permission.NOT_HELD_OUT: Label(
         "Not held out",
         UNKNOWN,
-        "Keep a person on its verdicts, and measure it on a test part that it was not tuned on.",
+        "Have a person review its verdicts, and measure it on a test set that it was not tuned on.",
     ),
     Permission.UNRELIABLE: Label("Unreliable", BAD, "Do not let it decide alone."),
 }
@@ -56,7 +56,7 @@ def agreement(figures: Figures, unit: str = "score", who: str = "The judge") -> 
         caught = f"had no bad {unit} to catch"
         if tally.bad:
             caught = f"caught {tally.caught:,} of {counted(tally.bad, f'bad {unit}')}"
-        flagged = "met no good one"
+        flagged = "had no good one to flag"
         if tally.good:
             flagged = f"wrongly flagged {tally.false_alarms:,} of {counted(tally.good, 'good one')}"
         return f"{who} {caught} and {flagged} ({kappa_said(figures)})."
@@ -91,7 +91,7 @@ def left_out(figures: Figures) -> str:
         "where the judge failed or abstained": tally.failed - tally.missing,
         "that it has not judged": tally.missing,
         "where the people are split": tally.open,
-        "stale, where the two sides did not rate the same thing": tally.stale,
+        "where the item or the guide changed between the two ratings": tally.stale,
     }
     found = [f"{count:,} {reason}" for reason, count in reasons.items() if count]
     return f"Not compared: {'; '.join(found)}." if found else ""
@@ -112,7 +112,7 @@ def lost_columns(rows: pd.DataFrame) -> dict[str, Any]:
     lost = {
         "Failed": rows["failed"] - rows["missing"],
         "Not judged": rows["missing"],
-        "Open": rows["open"],
+        "People split": rows["open"],
         "Stale": rows["stale"],
     }
     return {name: cells for name, cells in lost.items() if cells.any()}

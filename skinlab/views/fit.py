@@ -38,7 +38,7 @@ def headline(fit: Fit) -> str:
     if not fit.best:
         return f"The fit turns the scores into values, at kappa {fit.kappa.value:z.2f}"
     if fit.kept:
-        return f"A fit does not beat {best}, so its answers are kept"
+        return f"A fit does not beat {best}, so it keeps that judge's answers"
     if round(fit.kappa.value, 2) <= round(fit.before.value, 2):
         return f"The fit is about level with {best}"
     return f"The fit lifts kappa from {fit.before.value:z.2f} to {fit.kappa.value:z.2f}"
@@ -46,7 +46,7 @@ def headline(fit: Fit) -> str:
 
 def finding(fit: Fit) -> str:
     """The figures, and what they rest on."""
-    where = " of the dev part" if fit.part == "dev" else ""
+    where = " of the dev set" if fit.part == "dev" else ""
     text = f"Cross-validated on {counted(fit.items, fit.noun)}{where}: {kappa_text(fit.kappa)}."
     if math.isnan(fit.kappa.value):
         text += f" {fit.kappa.note}"
@@ -54,7 +54,10 @@ def finding(fit: Fit) -> str:
         alone = "The best member, {}," if len(fit.members) > 1 else "As it was, {}"
         text += f" {alone.format(shortened(fit.best))} has {kappa_text(fit.before)}."
         if fit.before.value > fit.kappa.value:
-            text += " Being picked as the best flatters it, and the fit beats picking one."
+            text += (
+                " That figure is optimistic, as the member was picked for being the best. Tested fairly, the fit "
+                "does better."
+            )
     return text
 
 
@@ -75,7 +78,7 @@ def doings(fit: Fit) -> list[str]:
         lines.append(f"Mostly reads {shortened(str(judge))}'s {joined(turns)}.")
     heeded = fit.members[fit.members["say"] > 0]
     if len(heeded) > 1:
-        lines.append(f"Weighs {len(heeded)} judges, and {shortened(heeded['judge'].iloc[0])} most.")
+        lines.append(f"Combines {len(heeded)} judges, and gives {shortened(heeded['judge'].iloc[0])} the most weight.")
     if len(ignored := fit.members["judge"][fit.members["say"] == 0]):
         lines.append(f"Ignores {joined(ignored)}.")
     return lines
@@ -112,19 +115,24 @@ def members(fit: Fit) -> list[Block]:
         columns = {
             "Member": rows["judge"],
             "Kappa alone": intervals(rows, "kappa", ""),
-            "Say": map(percent, rows["say"]),
-            "Adds": ["" if math.isnan(adds) else f"{adds:+z.2f}" for adds in rows["adds"]],
+            "Weight": map(percent, rows["say"]),
+            "Kappa added": ["" if math.isnan(adds) else f"{adds:+z.2f}" for adds in rows["adds"]],
             f"Cost of 1,000 {plural(fit.noun)}": [
                 "" if math.isnan(cost) else f"${1000 * cost:,.2f}" for cost in rows["cost"]
             ],
         }
-        advice = "Say is a member's weight in the fit. Adds is the kappa that is lost without that member."
+        advice = "“Kappa added” is what the fit would lose without that member."
         if len(idle := rows[rows["adds"] < ADDS_LITTLE].sort_values(["cost", "adds"], ascending=[False, True])):
             advice += f" You could drop {shortened(idle['judge'].iloc[0])} first."
         blocks += [table(columns), aside(advice)]
     for row in rows[rows["waiting"] > 0].to_dict("records"):
         lacking = f"{shortened(row['judge'])} has not answered {counted(row['waiting'], fit.noun)}"
-        blocks.append(Note(f"{lacking}. The fit answers there once it has; or fit without it.", Tone.LACKS))
+        blocks.append(
+            Note(
+                f"{lacking}. The fitted judge has no answer there until it does. Have it judge them, or fit without it.",
+                Tone.LACKS,
+            )
+        )
     return blocks
 
 
@@ -140,9 +148,9 @@ def next_step(fit: Fit) -> NextStep:
         steps.append(command("fit", folder, "--name", name, *chosen))
     text = f'It is stored as "{name}".' if fit.judge else "Nothing is stored yet."
     if fit.part == "dev":
-        text += " These figures grant nothing: the test part shows what it may do, and how much work it can take over."
+        text += " Measure it on the test set, which shows what it may do and how much work it can take over."
     else:
-        text += " These figures grant nothing. Only test items that it was not fitted on can, so it needs a split."
+        text += " To earn a permission it needs a test set, of items that it was not fitted on."
         steps.append(command("split", folder))
     return NextStep(
         text, [*steps, command("trust", folder, "--judge", name), command("triage", folder, "--judge", name)]

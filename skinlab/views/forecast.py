@@ -26,7 +26,7 @@ def finding(ahead: "Forecast") -> str:
     """One sentence."""
     if not ahead.calls:
         return f"No call is needed for these {counted(ahead.items, 'item')}."
-    cost = "its price is not known" if math.isnan(ahead.cost) else f"roughly {money(ahead.cost)}"
+    cost = "the model's price is not known" if math.isnan(ahead.cost) else f"roughly {money(ahead.cost)}"
     tokens = f"about {ahead.input_tokens:,} tokens in and {ahead.output_tokens:,} out"
     return f"{counted(ahead.calls, 'call')} to {ahead.model}, {tokens}: {cost}."
 

@@ -17,11 +17,11 @@ def brief(result: Frozen) -> list[b.Block]:
         )
     ]
     if result.baseline:
-        blocks.append(b.Paragraph(f"New runs are held against {result.baseline}, the baseline."))
+        blocks.append(b.Paragraph(f"New runs are compared with {result.baseline}, the baseline."))
     if result.unsettled:
         unsettled = (
-            f"Frozen unsettled: {counted(result.unsettled, 'cell')} on which the people disagree. "
-            f"To settle them for later quarters: {command('adjudicate', result.folder)}"
+            f"The people still disagree on {counted(result.unsettled, 'case')} in the frozen quarter. To settle them "
+            f"for later quarters: {command('adjudicate', result.folder)}"
         )
         blocks.append(b.Note(unsettled, b.Tone.WARN))
     return blocks

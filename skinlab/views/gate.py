@@ -34,7 +34,9 @@ def headline(result: Gate) -> str:
     if result.decision is Decision.PASS:
         parts = [f"{run} may ship."]
         if unshown := [check for check in result.checks if not check.shown]:
-            parts.append(f"Met, not shown: {subjects(unshown)}.")
+            parts.append(
+                f"It meets the limits on {subjects(unshown)}, but the sample is too small to show that this will hold."
+            )
         if waived := [check for check in result.checks if check.waived]:
             parts.append(f"That rests on waivers for {subjects(waived)}.")
         return sentences(*parts)
@@ -108,7 +110,7 @@ def remarks(result: Gate) -> list[Paragraph]:
             "a run just on the wrong side of a limit would pass about half of the time."
         )
     if result.flaky:
-        lines.append(f"Flaky in the baseline: {listed(result.flaky)}.")
+        lines.append(f"Items on which the baseline's runs differ (flaky): {listed(result.flaky)}.")
     if len(result.queue):
         lines.append(f"{waiting(result)} First: {listed(result.queue['item'].unique(), _FIRST_IN_QUEUE)}.")
     lines += [waiver_view.finding(waiver) for waiver in result.waivers if not waiver.expired]
@@ -132,7 +134,7 @@ def remedy_text(remedy: Remedy, checks: list[Check], noun: str) -> str:
         case Step.ADD_ITEMS:
             work = f"add about {items} at random, with the run's answers, and label them"
         case Step.REPEAT_BASELINE:
-            return f"To settle {subjects(checks)}, mend the cases, or run the baseline again and add it as a baseline."
+            return f"To settle {subjects(checks)}, fix the cases, or run the baseline again and add it as a baseline."
     return f"To settle {subjects(checks)}, {work} ({hours_text(remedy.hours)})."
 
 

@@ -25,7 +25,7 @@ def together(changes: Sequence[GuideChange], folder: str) -> list[b.Block]:
     blocks = [block for change in changes for block in brief(change)] or [b.Paragraph("No guide has been edited.")]
     if any(change.stale for change in changes):
         sheet = command("sheet", folder, "--rater", "NAME")
-        return [*blocks, b.NextStep("Make a new run, then have it labelled.", [sheet])]
+        return [*blocks, b.NextStep("Have the dimension scored and labelled again.", [sheet])]
     return [*blocks, b.NextStep("Write out the guide for the raters.", [command("guide", folder, "--out", "FILE")])]
 
 

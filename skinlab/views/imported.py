@@ -31,19 +31,22 @@ def next_step(imported: Imported) -> NextStep:
     report = command("report", folder)
     if kind == "items":
         ways = [command("score", folder, "--name", "RUN"), command("import", folder, "FILE", "--as", "run")]
-        return NextStep("have a model answer, or import a run.", ways)
+        return NextStep("Have a model score the items, or import your system's answers as a run.", ways)
     if kind == "run" and imported.people:
         return NextStep(
-            "carry the labels over to this run.", [command("carry", folder, "--run", imported.added[0].source)]
+            "See how this run does on the labels that you already have.",
+            [command("carry", folder, "--run", imported.added[0].source)],
         )
     if kind == "run":
-        return NextStep("draw items to label.", [command("sample", folder, "--run", imported.added[0].source)])
+        return NextStep("Draw items to label.", [command("sample", folder, "--run", imported.added[0].source)])
     if kind == "feedback":
-        return NextStep("draw items to label.", [command("sample", folder)])
+        return NextStep("Draw items to label.", [command("sample", folder)])
     if kind == "labels" and imported.has_unsplit_sample:
-        return NextStep("once the sample is labelled, split it.", [command("split", folder)])
+        return NextStep(
+            "Once the sample is labelled, split it into few-shot, dev and test sets.", [command("split", folder)]
+        )
     if kind == "labels" and imported.people > 1:
         return NextStep(
-            "settle the people's disagreements, or read the report.", [command("adjudicate", folder), report]
+            "Settle the people's disagreements, or read the report.", [command("adjudicate", folder), report]
         )
-    return NextStep("read the report.", [report])
+    return NextStep("Read the report.", [report])

@@ -47,9 +47,7 @@ def next_step(result: Lint) -> b.NextStep:
         return b.NextStep("Check the routines.", [command("audit", result.folder, "--run", result.run)])
     first = result.blocking.iloc[0]
     waiver = command("waive", result.folder, first["rule"], first["item"], "--run", result.run, "--why", "your reason")
-    return b.NextStep(
-        "Mend the scores or the catalogue. To accept a finding instead, waive it with a reason:", [waiver]
-    )
+    return b.NextStep("Fix the scores or the catalogue. To accept a finding instead, waive it with a reason:", [waiver])
 
 
 def meaning(rule: Rule) -> str:

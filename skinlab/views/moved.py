@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from skinlab.text import command, listed
 from skinlab.views import blocks as b
+from skinlab.views.phrases import SET_NAMES
 
 
 def full(moved: Sequence[str], part: str, folder: str) -> list[b.Block]:
@@ -12,8 +13,8 @@ def full(moved: Sequence[str], part: str, folder: str) -> list[b.Block]:
         return [b.Paragraph("Nothing had to move.")]
     return [
         b.paragraph(
-            f"Moved to {part}, with their groups, and logged: {listed(moved)}.",
-            "A judge that was tested on any of them is still measured on those.",
+            f"Moved to the {SET_NAMES[part]} set, with the rest of their groups: {listed(moved)}.",
+            "The move is logged. They still count in the figures of any judge that was tested on them.",
         ),
         b.NextStep("Try a judge that learns from them.", [command("judge", folder, "--name", "NAME")]),
     ]

@@ -8,6 +8,7 @@ from skinlab.text import counted, joined, shortened
 from skinlab.views.blocks import Interval
 
 MOST_NAMED = 5
+SET_NAMES = {"fewshot": "few-shot", "dev": "dev", "test": "test"}
 SIMULATED = "These data are simulated."
 
 

@@ -25,11 +25,11 @@ WORDINGS = {
     Work.ANSWER_EDIT: Wording(
         "Say whether the edit to the guide{on} changed its meaning: if so, its labels are stale."
     ),
-    Work.MEND_RUN: Wording("Hold this run, and mend or waive what fails on {checks}.", "gate"),
+    Work.MEND_RUN: Wording("Hold this run, and fix or waive what fails on {checks}.", "gate"),
     Work.REVIEW_HELD: Wording("Review {items} that cannot be published yet, worst first."),
-    Work.MORE_CASES: Wording("Accept the doubt on {checks}, or label about {more}.", "gate"),
-    Work.MORE_CALLS: Wording("Accept the doubt on {checks}, or measure about {count} calls in all.", "gate"),
-    Work.TOO_NEAR: Wording("Accept the doubt on {checks}, or improve the run: more labels cannot settle it.", "gate"),
+    Work.MORE_CASES: Wording("Label about {more} to settle {checks}, or accept the risk.", "gate"),
+    Work.MORE_CALLS: Wording("Measure about {count} calls in all to settle {checks}, or accept the risk.", "gate"),
+    Work.TOO_NEAR: Wording("Improve the run on {checks}, or accept the risk: more labels cannot settle it.", "gate"),
     Work.RERUN: Wording("Run the system again on the {items} for which it has no current answer.", "gate"),
     Work.REPEAT_BASELINE: Wording("Run the baseline once more, to tell what got worse from what only varies.", "gate"),
     Work.CONFIRM_ANCHORS: Wording(
@@ -37,17 +37,17 @@ WORDINGS = {
     ),
     Work.RESTORE_CASES: Wording("Restore or waive what the golden set lacks on {items}: {names}.", "gate"),
     Work.SETTLE_CHECKS: Wording("{lack}", "gate"),
-    Work.MEND_RUBRIC: Wording("Mend the guide{on}, then have {people} people rate {items} again.", "ceiling"),
+    Work.MEND_RUBRIC: Wording("Clarify the guide{on}, then have {people} people rate {items} again.", "ceiling"),
     Work.SECOND_PERSON: Wording("Have a second person rate {items}, to learn how far people agree.", "label"),
     Work.LARGER_PANEL: Wording("Have the same {people} people rate {more}, to firm up their agreement.", "label"),
     Work.LABEL_SAMPLE: Wording("Have an expert label a sample of {items}.", "label"),
     Work.LABEL_DRAWN: Wording("Keep labelling: the sample has {items} still to do.", "label"),
     Work.LABEL_CHANGED: Wording("Label what is new or changed on {items}.", "label"),
-    Work.KEEP_LABELLING: Wording("Keep labelling: it takes about {more} to say much.", "label"),
+    Work.KEEP_LABELLING: Wording("Keep labelling: the figures need about {more} to mean much.", "label"),
     Work.ADJUDICATE: Wording("Have {people} people settle the split votes on {items}.", "ceiling"),
     Work.TRY_JUDGE: Wording("Try a judge on the labelled {nouns}.", "judge"),
     Work.MEND_JUDGE: Wording(
-        "Keep a person on the judge's verdicts{on}, and read those it gets wrong.", "disagreements"
+        "Have a person review the judge's verdicts{on}, and read those it gets wrong.", "disagreements"
     ),
     Work.FIT_JUDGE: Wording(
         "Fit the judge to the labels (skinlab fit), then send only the doubtful {nouns} to people (skinlab triage).",
@@ -57,22 +57,22 @@ WORDINGS = {
     Work.RATE_QUEUE: Wording("Have an expert rate the {items} in the triage queue{and_everywhere}.", "fit"),
     Work.CUT_SCORES: Wording("Find the cut that turns the judge's scores into verdicts (skinlab fit).", "fit"),
     Work.RUN_JUDGE: Wording("Ask the judge about the labelled cases on which it has no usable answer.", "judge"),
-    Work.LARGER_TEST: Wording("Keep labelling: {more} in the test part would settle the judge's permission.", "sizing"),
+    Work.LARGER_TEST: Wording("Keep labelling: {more} in the test set would settle the judge's permission.", "sizing"),
     Work.CONFIRM_ORDER: Wording("Confirm that the labels' numbers are steps on a scale, and not codes for categories."),
-    Work.COVER_STRATA: Wording("Label {nouns} for the test part from {names}, where it has none.", "partition"),
+    Work.COVER_STRATA: Wording("Label {nouns} for the test set from {names}, where it has none.", "partition"),
     Work.SMALL_CATALOGUE: Wording(
-        "Keep a person on the judge's verdicts: too little is left to label to settle its permission.", "sizing"
+        "Have a person review the judge's verdicts: too little is left to label to settle its permission.", "sizing"
     ),
-    Work.TEST_JUDGE: Wording("When the judge is tuned, measure it once on the test part.", "judge"),
-    Work.SPLIT_LABELS: Wording("Set some labelled {nouns} aside as a test part, to earn a permission on.", "partition"),
-    Work.HOLD_OUT: Wording(
-        "Label a fresh test part of {items}, on which the judge can earn a permission.", "partition"
+    Work.TEST_JUDGE: Wording("When the judge is tuned, measure it once on the test set.", "judge"),
+    Work.SPLIT_LABELS: Wording(
+        "Set some labelled {nouns} aside as a test set, on which a judge can earn a permission.", "partition"
     ),
+    Work.HOLD_OUT: Wording("Label a fresh test set of {items}, on which the judge can earn a permission.", "partition"),
     Work.SET_GATE: Wording("Put the judge to work: set what a change must meet before it ships.", "gate"),
 }
 # What to do about a check that has nothing to measure.
 _LACKS = {
-    CheckName.ANCHORS: "Have an expert fix some answers as anchors, or drop that check.",
+    CheckName.ANCHORS: "Have an expert pin some clear answers as anchors, or drop that check.",
     CheckName.LINT: "Name the hard rules that the study follows, or drop that check.",
     CheckName.OVERALL_RATE: "Have people label a random sample of this run, so that its acceptable rate is known.",
     CheckName.COSTLY_ERRORS: "Name the costly mistakes in the rubric, and label cases where one could be made.",

@@ -40,12 +40,15 @@ def finding(result: Ranking) -> str:
     rows = result.table
     best, others = rows.iloc[0], rows.iloc[1:]
     if rows["kappa"].isna().all():
-        return "None has a kappa on labelled items outside the test part."
+        return "None has a kappa on labelled items outside the test set."
     close = others[others["as_good"]]
     apart = others["judge"][others["gap_high"].isna()]
     sentences = []
     if len(close):
-        sentences.append(f"On {counted(result.items, 'item')}, {joined(close['judge'])} cannot be told from it.")
+        sentences.append(
+            f"On {counted(result.items, 'item')}, {joined(close['judge'])} may be just as good: the gap could be "
+            "chance."
+        )
     elif len(apart) < len(others):
         sentences.append(f"On {counted(result.items, 'item')}, it is ahead of each judge that it can be compared with.")
     if (close["cost"] < best["cost"]).any():
@@ -53,9 +56,9 @@ def finding(result: Ranking) -> str:
         saving = percent(1 - cheapest["cost"] / best["cost"])
         sentences.append(f"“{shortened(cheapest['judge'])}” costs {saving} less than “{shortened(result.best)}”.")
     if len(apart):
-        sentences.append(f"It has no like cells to compare with {joined(apart)}.")
+        sentences.append(f"It has no case in common with {joined(apart)}.")
     if len(partial := rows["judge"][~rows["complete"] & rows["kappa"].notna()]) and best["complete"]:
-        sentences.append(f"Ranked last for unanswered cells: {joined(partial)}.")
+        sentences.append(f"Ranked last because too many answers are missing: {joined(partial)}.")
     return b.sentences(*sentences)
 
 
@@ -67,7 +70,7 @@ def table(result: Ranking) -> b.Table:
         "Judge": rows["judge"],
         "Kappa on dev": b.intervals(rows, "kappa", ""),
         "Gap to the best": [gap if gap.limits else None for gap in gaps],
-        "$ for 1,000": rows["cost"],
+        "$ per 1,000 items": rows["cost"],
         "Kappa on test": [None if pd.isna(kappa) else f"{kappa:z.2f}" for kappa in rows["test_kappa"]],
         "Permission": _labels(rows),
     }
@@ -76,11 +79,16 @@ def table(result: Ranking) -> b.Table:
 
 def small_print(result: Ranking) -> str:
     """What the order rests on."""
-    sentences = ["Dev is every labelled item outside the test part. The test part alone gives a permission."]
+    sentences = [
+        "The ranking uses the labelled items outside the test set (“dev”). Only the test set earns a permission."
+    ]
     if result.table["reviews"].nunique() > 1:
-        sentences.append("Some of these judges review values and others rate, so their kappas differ in kind.")
+        sentences.append(
+            "Some of these judges accept or reject a run's values, and others rate the items, so their kappas are "
+            "not comparable."
+        )
     if result.table["cost"].isna().all():
-        sentences.append("No call's cost is known.")
+        sentences.append("No judge's cost is known.")
     if result.simulated:
         sentences.append(SIMULATED)
     return b.sentences(*sentences)

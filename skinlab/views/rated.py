@@ -43,9 +43,12 @@ def _remarks(rated: Rated) -> list[str]:
     if rated.skipped:
         remarks.append(f'Left out, as "{rated.run}" has no current answer: {counted(rated.skipped, "item")}.')
     if rated.flipped:
-        remarks.append(f"On {counted(rated.flipped, 'pair')} the winner changed with the order, so there is none.")
+        remarks.append(f"On {counted(rated.flipped, 'pair')} the winner changed with the order, so there is no winner.")
     if rated.misquoted:
-        remarks.append(f"Quotations that are not in the input, marked in `evidence`: {rated.misquoted:,}.")
+        remarks.append(
+            f"In {counted(rated.misquoted, 'answer')} the model quoted text that is not in the input. Those are "
+            "marked in `evidence`."
+        )
     if rated.part == LABELLED:
         remarks.append("The study has no split, so the judge took the items that people rated.")
     return remarks

@@ -79,7 +79,7 @@ def scale_lines(scales: Mapping[str, Dimension], ratings: pd.DataFrame | None = 
             given = these["verdict" if is_review else "value"].value_counts().drop("", errors="ignore")
             given = given if is_review or not is_ordered else given.reindex(values).dropna().astype(int)
             if len(given):
-                line += f" Given: {listed(f'{label} ({count:,})' for label, count in given.items())}."
+                line += f" Counts: {listed((f'{label} ({count:,})' for label, count in given.items()))}."
         lines.append(line)
     if more := len(users) - len(lines):
         lines.append(f"And {counted(more, 'further scale')}.")
@@ -98,8 +98,8 @@ def _unanswered(reading: Reading) -> list[str]:
     rows = reading.ratings
     unanswered = rows["rater"][rows["status"].isin(["error", "abstain"])].value_counts()
     if len(unanswered) > _MOST_SCALES:
-        return [f"{joined(unanswered.index, 3)} failed or abstained on {counted(unanswered.sum(), 'cell')} in all."]
+        return [f"{joined(unanswered.index, 3)} failed or abstained on {counted(unanswered.sum(), 'case')} in all."]
     return [
-        f"{rater} failed or abstained on {count:,} of {counted((rows['rater'] == rater).sum(), 'cell')}."
+        f"{rater} failed or abstained on {count:,} of {counted((rows['rater'] == rater).sum(), 'case')}."
         for rater, count in unanswered.items()
     ]

@@ -52,7 +52,9 @@ def finding(result: Reconciliation) -> str:
 
 def reasons(held_for: dict[str, int]) -> b.Table:
     """How many items wait for each reason."""
-    return b.table({"Worst reason to wait": [HOLDS[why].name for why in held_for], "Held": b.bars(held_for.values())})
+    return b.table(
+        {"Why it waits (the worst reason)": [HOLDS[why].name for why in held_for], "Held": b.bars(held_for.values())}
+    )
 
 
 def queue(result: Reconciliation) -> pd.DataFrame:

@@ -15,7 +15,7 @@ def finding(result: Repeatability) -> str:
         f"Kappa between them: {kappa}."
     )
     if result.unanswered:
-        sentence += f" Answered by fewer than two, and left out: {result.unanswered:,}."
+        sentence += f" Left out: {counted(result.unanswered, 'case')} with fewer than two answers."
     return sentence
 
 

@@ -1,4 +1,4 @@
-"""What left the test part, and what took its place."""
+"""What left the test set, and what took its place."""
 
 from skinlab.text import command, counted
 from skinlab.views import blocks as b
@@ -16,7 +16,7 @@ def full(result: Retired) -> list[b.Block]:
     if result.sample:
         return [_moved(result), *sample.full(result.sample)]
     commands = [command("import", result.folder, "FILE", "--as", "items"), command("sample", result.folder)]
-    return [_moved(result), b.NextStep("Add items, and draw a new test part from them.", commands)]
+    return [_moved(result), b.NextStep("Add items, and draw a new test set from them.", commands)]
 
 
 def _moved(result: Retired) -> b.Paragraph:

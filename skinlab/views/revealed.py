@@ -1,4 +1,4 @@
-"""A judge's disagreements on the test part, and what reading them cost."""
+"""A judge's disagreements on the test set, and what reading them cost."""
 
 from skinlab.text import command, counted, shortened
 from skinlab.views import blocks as b
@@ -29,7 +29,10 @@ def full(result: Revealed) -> list[b.Block]:
         [command("retire", result.folder, "--why", "Their verdicts were read.")],
     )
     if not result.is_split:
-        renewal = b.NextStep("Make them the test part of the judges so far.", [command("split", result.folder)])
+        renewal = b.NextStep(
+            "Split the study. These items can still test the judges that you already have.",
+            [command("split", result.folder)],
+        )
     return [_heading(result), b.table(differing, most=MOST_ROWS), _price(result), renewal]
 
 
@@ -41,7 +44,9 @@ def _heading(result: Revealed) -> b.Heading:
 
 def _price(result: Revealed) -> b.Note:
     return b.Note(
-        f"This reading is logged. No judge made from now on earns a permission from these {result.spent:,} items, "
-        "and moving them or changing their labels can only lower the permission of the judges so far.",
+        (
+            f"This is logged. A judge made from now on cannot earn a permission on these {result.spent:,} items. Moving "
+            "them or changing their labels can lower an existing judge's permission, but never raise it."
+        ),
         b.Tone.WARN,
     )

@@ -44,7 +44,9 @@ def finding(result: Routine) -> str:
     if profile.reactive:
         sentences.append("It leaves out strong AHAs and abrasives, and any product that may hold one.")
     if result.disputed:
-        sentences.append(f"The experts themselves disagree on {named(result.disputed)}, so take that part lightly.")
+        sentences.append(
+            f"The experts themselves disagree on {named(result.disputed)}, so those scores are less certain."
+        )
     return b.sentences(*sentences)
 
 

@@ -11,11 +11,11 @@ def brief(result: RulesReview) -> list[b.Block]:
         b.paragraph(
             f'Stored "{result.source}", a review of {result.run} on {counted(result.items, "product")}:',
             f"{result.accepted:,} scores accepted, {result.rejected:,} rejected,",
-            f"and {result.abstained:,} left open for lack of a usable list.",
+            f"and {result.abstained:,} not judged, for lack of a usable ingredient list.",
         )
     ]
 
 
 def full(result: RulesReview) -> list[b.Block]:
     """The same, with the next step."""
-    return [*brief(result), b.NextStep("Hold it against the other judges.", [command("compare", result.folder)])]
+    return [*brief(result), b.NextStep("Compare it with the other judges.", [command("compare", result.folder)])]

@@ -24,13 +24,19 @@ def finding(result: Sample) -> str:
     """How many items were drawn, and from which run."""
     drawn = counted(len(result.items), "item")
     if len(result.items) < result.asked:
-        drawn += f" of the {result.asked:,} asked for: no other group is left"
+        drawn += (
+            f" of the {result.asked:,} asked for: every other item is in the golden set already, or in a group with "
+            "one that is"
+        )
     found = [f"Drew {drawn}."]
     if result.run:
         found.append(f"The run is {result.run}.")
     if result.reported:
         reported = counted(len(result.reported), "item")
-        found.append(f"Added {reported} that users reported. They go to dev, and enter no estimate.")
+        found.append(
+            f"Added {reported} that users reported. They go to the dev set, and are left out of estimates, as they "
+            "are not a random sample."
+        )
     return b.sentences(*found)
 
 
@@ -42,8 +48,8 @@ def _out_of_reach(result: Sample) -> str:
     if len(empty):
         rare += f" ({joined(empty)})"
     return (
-        f"Earlier draws already took {rare}, and no more like them are left. Figures on this draw alone say nothing "
-        "about such items."
+        f"Earlier samples already took {rare}, and no more like them are left. Figures on this sample alone say "
+        "nothing about such items."
     )
 
 

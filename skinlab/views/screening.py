@@ -23,7 +23,7 @@ def screened(found: pd.DataFrame) -> list[b.Block]:
     for family in HAZARDS:
         lines = (product + " (" + found[f"{family}_why"].astype("str") + ")")[found[family] == Presence.PRESENT]
         blocks += first_few(f"{family}: {len(lines):,}", lines)
-    return [*blocks, *first_few(f"no usable list: {len(unusable):,}", unusable), b.aside(CAUTION)]
+    return [*blocks, *first_few(f"no usable ingredient list: {len(unusable):,}", unusable), b.aside(CAUTION)]
 
 
 def figures(found: pd.DataFrame) -> pd.DataFrame:
@@ -48,5 +48,5 @@ def checked_pages(pages: pd.DataFrame, study: str) -> list[b.Block]:
     return [
         b.Note(f"Checked {counted(len(pages), 'product')}: {agreeing:,} in stock with the same formula."),
         *(block for title, where in kinds.items() for block in first_few(f"{title}: {where.sum():,}", lines[where])),
-        b.NextStep("The results are in pages.csv. Turn them into findings.", [command("lint", study)]),
+        b.NextStep("The results are in pages.csv. See which of them block publishing.", [command("lint", study)]),
     ]

@@ -16,7 +16,7 @@ def full(result: SecondOpinion) -> list[b.Block]:
         return brief(result)
     columns = {
         "Person": people["person"],
-        "Cells": people["items"],
+        "Cases": people["items"],
         "The judge could stand in": ["yes" if won else "not shown" for won in people["won"]],
     }
     return [*brief(result), b.table(columns, most=20)]

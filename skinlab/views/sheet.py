@@ -7,14 +7,17 @@ from skinlab.views import blocks as b
 from skinlab.views.phrases import hours_text
 from skinlab.workflow.labelling.handout import Sheet
 
-ONLY_IDS = 'Raters see only ids. To give them text, import it --as items and list it as "shown" in study.toml.'
+ONLY_IDS = (
+    'Raters see only ids. To show them text, import it with --as items, and list its column under "shown" in '
+    "study.toml."
+)
 
 
 def brief(result: Sheet) -> list[b.Block]:
     """The workbook, with its size and its run."""
     if not result.file:
         return [b.Paragraph(f"There is nothing for {result.rater} to label.")]
-    size = f"{counted(result.cells, 'cell')} of {counted(result.items, 'item')}"
+    size = f"{counted(result.cells, 'case')} of {counted(result.items, 'item')}"
     if result.run:
         size += f" in run {result.run}"
     return [b.Paragraph(f"Wrote {result.file}: {size}, about {hours_text(result.hours)}.")]
@@ -36,11 +39,14 @@ def together(sheets: Sequence[Sheet]) -> list[b.Block]:
         blocks.append(b.Note(ONLY_IDS, b.Tone.WARN))
     if first.unscored:
         blocks.append(
-            b.aside(f"Left out {counted(first.unscored, 'cell')} on which {first.run} has no current answer.")
+            b.aside(f"Left out {counted(first.unscored, 'case')} on which {first.run} has no current answer.")
         )
     if imports:
         return [*blocks, b.NextStep("Import the sheets as they come back.", imports)]
-    return [*blocks, b.NextStep("Give the labelled items their parts.", [command("split", first.folder)])]
+    return [
+        *blocks,
+        b.NextStep("Split the labelled items into few-shot, dev and test sets.", [command("split", first.folder)]),
+    ]
 
 
 def _import_command(sheet: Sheet) -> str:

@@ -1,28 +1,32 @@
 """What a split did, and what follows."""
 
 from skinlab.study.splits import Split
-from skinlab.text import command, joined, listed
+from skinlab.text import command, joined
 from skinlab.views import blocks as b
+from skinlab.views.phrases import SET_NAMES
 
 
 def brief(result: Split) -> list[b.Block]:
     """What each part gained and holds."""
-    holds = f"The parts hold {_by_part(result.parts)}."
+    holds = f"The sets now hold {_by_part(result.parts)} items."
     if not any(result.added.values()):
-        found = [b.paragraph("Every item has its part already.", holds)]
+        found = [b.paragraph("Every labelled item is in a set already.", holds)]
     elif result.added == result.parts:
         found = [b.paragraph(holds)]
     else:
-        found = [b.paragraph(f"Added {_by_part(result.added)}; no other item moved.", holds)]
+        found = [b.paragraph(f"Added {_by_part(result.added)} items; no other item moved.", holds)]
     if result.looks:
         found.append(
-            b.paragraph(f"The log notes that {joined(result.looks)} had answered on the new test items already.")
+            b.paragraph(
+                f"{joined(result.looks)} had already judged the new test items. That is logged, and counts as a try "
+                "on the test set."
+            )
         )
     warnings = list(result.notes)
     if result.too_late:
         warnings.append(
-            f"This test part cannot vouch for {joined(result.too_late)}: its verdicts could be read before then. "
-            "A judge made after that needs fresh items."
+            f"{joined(result.too_late)} cannot earn a permission on this test set: verdicts on it could be read "
+            "before the judge was made. It needs fresh test items."
         )
     return [*found, *(b.Note(text, b.Tone.WARN) for text in warnings)]
 
@@ -33,7 +37,7 @@ def full(result: Split) -> list[b.Block]:
 
 
 def _by_part(counts: dict[str, int]) -> str:
-    return listed(f"{count:,} {part}" for part, count in counts.items())
+    return joined(f"{count:,} {SET_NAMES[part]}" for part, count in counts.items())
 
 
 def _next_step(result: Split) -> b.NextStep:

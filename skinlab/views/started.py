@@ -27,7 +27,7 @@ def full(started: Started) -> list[Block]:
     after = (
         command("report", folder) if len(started.study.items) else command("import", folder, "FILE", "--as", "items")
     )
-    return [*brief(started), NextStep(f"check the rubric in {folder}/study.toml, then:", [after])]
+    return [*brief(started), NextStep(f"Check the rubric in {folder}/study.toml, then:", [after])]
 
 
 def _set_aside(started: Started) -> list[str]:
@@ -35,6 +35,9 @@ def _set_aside(started: Started) -> list[str]:
         return []
     reveal = command("reveal", started.study.argument, "--why", "to read every case")
     return [
-        f"{counted(started.set_aside, 'item')} are set aside for the test part: they count in the figures, but are "
-        f"never listed. To see all, at the price of testing later judges on them: {reveal}"
+        (
+            f"{counted(started.set_aside, 'item')} are set aside for the test set. They count in the figures, but are "
+            "never listed, so that no judge is tuned on them. You can list them, but then they cannot test a later "
+            f"judge: {reveal}"
+        )
     ]

@@ -27,9 +27,9 @@ _RULES = {
 
 def headline(result: Summary) -> str:
     """How much the source holds."""
-    text = f"{result.source} holds {counted(result.items, 'item')}"
+    text = f"{result.source} covers {counted(result.items, 'item')}"
     if result.examples:
-        text += f", besides {result.examples:,} few-shot"
+        text += f", besides {counted(result.examples, 'few-shot example')}"
     return text
 
 
@@ -63,11 +63,11 @@ def tallies(result: Summary) -> list[b.Block]:
         "Rejected": rows["rejected"],
         "Mean": rows["mean"].map("{:.2f}".format, na_action="ignore"),
         "Commonest": rows["commonest"],
-        "At the floor": rows["at_floor"],
+        "Lowest value": rows["at_floor"],
     }
     blocks.append(b.table(columns))
     if rows["mean"].notna().any() and result.context.has_not_applicable:
-        blocks.append(b.aside('The mean and the floor leave out "does not apply".'))
+        blocks.append(b.aside('The mean and the lowest value leave out "does not apply".'))
     return [*blocks, b.Paragraph(_floor(result)), b.Paragraph(_cost(result))]
 
 
@@ -75,9 +75,9 @@ def _floor(result: Summary) -> str:
     items = result.floor["item"].unique()
     if not len(items):
         return ""
-    where = "At the floor of some dimension"
+    where = "Items with the lowest value on some dimension"
     if len(result.floor) < result.dimensions["at_floor"].sum():
-        where += ", and not held out"
+        where += ", outside the test set"
     return f"{where}: {listed(items, 3)}. All are under `floor`, in Python and in the JSON."
 
 
@@ -116,11 +116,11 @@ def next_steps(result: Summary) -> list[b.Block]:
 def _after_a_judge(result: Summary, measured: Calibration) -> b.NextStep:
     folder = result.context.folder
     if not measured.overall.counts.n:
-        return b.NextStep("have people label the same items.", [command("sheet", folder, "--rater", "NAME")])
+        return b.NextStep("Have people label the same items.", [command("sheet", folder, "--rater", "NAME")])
     if measured.part == "test":
-        return b.NextStep("write the report.", [command("report", folder)])
+        return b.NextStep("Write the report.", [command("report", folder)])
     if not result.context.has_test_part:
-        return b.NextStep("set a test part aside, which a permission needs.", [command("split", folder)])
+        return b.NextStep("Make a test set, which a permission needs.", [command("split", folder)])
     return _towards_the_test(result)
 
 
@@ -132,24 +132,24 @@ def _after_a_run(result: Summary) -> b.NextStep:
     current = f"The current run is {context.current_run}."
     if context.repeats:
         reconcile = command("reconcile", context.folder, *which_run)
-        return b.NextStep(f"reconcile it with its repeat, and have it labelled. {current}", [reconcile, label])
-    return b.NextStep(f"have it labelled. To publish scores, score again under a new --name. {current}", [label])
+        return b.NextStep(f"Reconcile it with its repeat, and have it labelled. {current}", [reconcile, label])
+    return b.NextStep(f"Have it labelled. To publish scores, score again under a new --name. {current}", [label])
 
 
 def _towards_the_test(result: Summary) -> b.NextStep:
     folder, source = result.context.folder, result.context.source
     compare = command("compare", folder, source.name)
-    advice = "compare it with the version before. When the tuning is done,"
+    advice = "Compare it with the version before. When the tuning is done,"
     if "fit" in source.details:
         members = joined(source.details["fit"]["members"])
         return b.NextStep(
-            f"compare it with its best member. It is measured once {members} have judged the test part.", [compare]
+            f"Compare it with its best member. It is measured once {members} have judged the test set.", [compare]
         )
     if "parts" not in source.details:
-        return b.NextStep(f"{advice} import its verdicts on the test part.", [compare])
+        return b.NextStep(f"{advice} import its verdicts on the test set.", [compare])
     which_run = ["--run", source.run] if source.run else []
     test = command("judge", folder, "--name", source.name, "--as-made", *which_run, "--part", "test")
-    return b.NextStep(f"{advice} measure it once on the test part.", [compare, test])
+    return b.NextStep(f"{advice} measure it once on the test set.", [compare, test])
 
 
 def brief(result: Summary) -> list[b.Block]:

@@ -15,7 +15,7 @@ def headline(suspects: SuspectLabels) -> str:
     checked = counted(suspects.labels, "dev label")
     if suspects.table.empty:
         return f"The judges contradict none of {checked}"
-    return f"The judges find another value likelier for {len(suspects.table):,} of {checked}"
+    return f"The judges doubt {len(suspects.table):,} of {checked}"
 
 
 def finding(suspects: SuspectLabels) -> str:
@@ -34,8 +34,8 @@ def table(suspects: SuspectLabels, most: int | None = MOST_LISTED) -> Table:
         "Dimension": rows["dimension"],
         "Under review": rows["reviewed"],
         "People said": rows["label"],
-        "Its chance": map(percent, rows["chance"]),
-        "Likelier": rows["likelier"] + " (" + rows["likelier_chance"].map(percent).astype("str") + ")",
+        "Chance that is right": map(percent, rows["chance"]),
+        "Likelier value": rows["likelier"] + " (" + rows["likelier_chance"].map(percent).astype("str") + ")",
     }
     return blocks.table(columns, most=most)
 
@@ -53,5 +53,5 @@ def brief(suspects: SuspectLabels) -> list[Block]:
 
 def full(suspects: SuspectLabels) -> list[Block]:
     """The count and the list."""
-    why_dev = "The test part is never listed: mending only the labels that a judge disputes would inflate its kappa."
+    why_dev = "The test set is never listed: correcting only the labels that a judge disputes would inflate its kappa."
     return [*brief(suspects), table(suspects), aside(why_dev)]

@@ -1,4 +1,4 @@
-"""What a judge may settle, what is promised for that, and what goes to people."""
+"""What a judge may settle, what is guaranteed for that, and what goes to people."""
 
 import math
 from pathlib import Path
@@ -19,27 +19,27 @@ SHOWN = Label("Shown", theme.GOOD)
 NOT_SHOWN = Label("Not shown", theme.UNSURE)
 REASONS = {
     Reason.UNANSWERED: "The judge, or one of its members, gave no answer",
-    Reason.SAMPLE: "In the test part, and not labelled yet",
+    Reason.SAMPLE: "In the test set, and not labelled yet",
     Reason.DOUBTFUL: "The judge is in doubt",
     Reason.COSTLY: "A mistake in its value would be costly",
-    Reason.NO_PROMISE: "Nothing is promised",
+    Reason.NO_PROMISE: "Nothing is guaranteed, so every item does",
     Reason.SPOT_CHECK: "A random check on what the judge settles",
 }
 OBSTACLES = {
-    Obstacle.NO_SPLIT: "A promise needs test items that the judge was not tuned on, and the study is not split.",
+    Obstacle.NO_SPLIT: "A guarantee needs a test set, and the study has none yet.",
     Obstacle.NOT_HELD_OUT: (
-        "No test item can vouch for this judge on this run: they lack its answers or people's labels, or their "
-        "verdicts could be read before it was made."
+        "No test item can be used to measure this judge. Each lacks the judge's answer or a person's label, or its "
+        "verdicts could be read before the judge was made."
     ),
     Obstacle.FAILED_CALLS: (
-        "The judge lacks answers on the test part far more often than elsewhere, so those that it gave may be the "
+        "The judge lacks answers on the test set far more often than elsewhere, so those that it gave may be the "
         "easy ones. Have it, or its members, answer the rest."
     ),
     Obstacle.NEAR_CHANCE: (
-        f"The judge's own kappa is not shown to be above {LEAST_OWN_KAPPA}, so it may be no better than a coin."
+        f"The judge's own kappa is not shown to be above {LEAST_OWN_KAPPA}, so it may be little better than guessing."
     ),
-    Obstacle.UNKNOWN_CASES: "The test part has gaps, and the judge could be wrong on all of them.",
-    Obstacle.FEW_LABELS: "The goal looks within reach, but the test part is too small to show it.",
+    Obstacle.UNKNOWN_CASES: "The test set lacks some labels or some kinds of item, and the judge could be wrong on all of those.",
+    Obstacle.FEW_LABELS: "The goal looks within reach, but the test set is too small to show it.",
     Obstacle.OUT_OF_REACH: "Even the judge's surest answers miss the goal, so more labels would not help.",
     Obstacle.NO_DIMENSION: (
         "The goal is within reach, but people would still have to see everything: no dimension is shown to be good "
@@ -61,29 +61,30 @@ def headline(triage: Triage) -> str:
     return f"People rate {rated} ({share}), and {judge} settles the rest"
 
 
-def promise(triage: Triage) -> str:
+def guarantee(triage: Triage) -> str:
     """What is shown and what it saves; or why nothing is."""
     if not triage.shown:
-        return f"{_goal(triage).capitalize()} cannot be promised. {OBSTACLES[triage.obstacle]}"
+        return f"{_goal(triage).capitalize()} cannot be guaranteed. {OBSTACLES[triage.obstacle]}"
     if triage.measure is Measure.KAPPA:
         claim = f"The final answers have a kappa of at least {triage.goal:g}"
         figures = f"{triage.value:z.2f}, lower bound {bound(triage.lower, triage.goal)}"
     else:
-        claim = f"At least {100 * triage.goal:g}% of the answers that the judge settles are the people's"
+        claim = f"At least {100 * triage.goal:g}% of the answers that the judge settles match the people's"
         figures = f"{triage.value:.1%}, lower bound {triage.lower:.1%}"
     text = f"{claim} (on {counted(triage.test_items, f'test {triage.noun}')}: {figures})."
     if triage.items:
         text += (
-            f" That takes about {hours_text(triage.hours)} of the experts' time, and saves {triage.hours_saved:,.0f}."
+            f" That takes about {hours_text(triage.hours)} of the experts' time, and saves "
+            f"{counted(round(triage.hours_saved), 'hour')}."
         )
     return text
 
 
 def brief(triage: Triage) -> list[Block]:
-    """The promise, and what it leaves out."""
+    """The guarantee, and what it leaves out."""
     return [
         Heading(headline(triage), SHOWN if triage.shown else NOT_SHOWN),
-        paragraph(promise(triage), _at_random(triage), SIMULATED if triage.simulated else ""),
+        paragraph(guarantee(triage), _at_random(triage), SIMULATED if triage.simulated else ""),
         *_exceptions(triage),
     ]
 
@@ -102,11 +103,11 @@ def findings(triage: Triage) -> list[Block]:
 
 
 def full(triage: Triage) -> list[Block]:
-    """The promise, the queue's make-up, the curve, and what to do next."""
+    """The guarantee, the queue's make-up, the curve, and what to do next."""
     if not triage.shown or not triage.to_people:
         return [*findings(triage), remedy(triage)]
     again = ["triage", triage.folder, "--judge", triage.judge, f"--{triage.measure}", f"{triage.goal:g}"]
-    text = "Write the queue; add --rater NAME for workbooks. Asking the same again costs nothing."
+    text = "Save the queue. Add --rater NAME to get a workbook for that person."
     return [*findings(triage), NextStep(text, [command(*again, "--queue", "queue.csv")])]
 
 
@@ -117,12 +118,12 @@ def queue_saved(triage: Triage, file: Path) -> Block:
 
 
 def remedy(triage: Triage) -> Block:
-    """What would get a promise; nothing if there is one."""
+    """What would get a guarantee; nothing if there is one."""
     folder = triage.folder
     if triage.shown:
         return Paragraph("")
     if triage.obstacle is Obstacle.NO_SPLIT:
-        return NextStep("Split it, and ask again.", [command("split", folder)])
+        return NextStep("Make a test set, then run triage again.", [command("split", folder)])
     if triage.obstacle is Obstacle.UNKNOWN_CASES:
         wants = (
             [f"Label the {counted(triage.unlabelled, f'test {triage.noun}')} that lack a label."]
@@ -134,7 +135,10 @@ def remedy(triage: Triage) -> Block:
         return NextStep(" ".join(wants))
     if triage.more_items:
         more = counted(triage.more_items, f"more test {triage.noun}")
-        text = f"About {more} would help, if the rates stay as they are. Draw them, split them, and label them."
+        text = (
+            f"About {more} would help, if the rates stay as they are. Draw twice as many, as about half go to the "
+            "test set, and have them labelled."
+        )
         return NextStep(text, [command("sample", folder, "-n", 2 * triage.more_items), command("split", folder)])
     if triage.obstacle in _MENDED_BY_LABELS:
         return NextStep(
@@ -146,27 +150,33 @@ def remedy(triage: Triage) -> Block:
 
 
 def small_print(triage: Triage) -> Block:
-    """What the promise assumes, and what makes it more careful."""
+    """What the guarantee assumes, and what makes it more careful."""
     lines = []
     if triage.shown:
         about = f"run {triage.run}" if triage.run else "these answers"
         lines.append(
-            f"This holds with 95% confidence if each {triage.noun} in the queue gets the people's value, and the "
-            f"others are like the labelled sample. It is about {about} alone, and gives the judge no say in the gate."
+            f"This holds with 95% confidence if each {triage.noun} in the queue is rated by people, and the others "
+            f"are like the labelled sample. It covers only {about}, and does not let the judge settle cases for the "
+            "gate."
         )
     if triage.tried > 1:
-        lines.append(f"The bound allows for {triage.tried} judges or goals tried on these test {plural(triage.noun)}.")
+        lines.append(
+            f"The bound is corrected for the {triage.tried} judges or goals tried on these test {plural(triage.noun)}."
+        )
     if triage.test_items and not triage.logged:
-        lines.append("A bundled study keeps no log of this.")
+        lines.append("This triage is not logged, as a bundled study never changes.")
     return aside(*lines)
 
 
 def chart(triage: Triage) -> Any:
-    """The curve from the dev part, with the share that the test part shows."""
+    """The curve from the dev set, with the share that the test set shows."""
     share = triage.to_people / triage.items if triage.shown and triage.items else math.nan
     goal = triage.goal if triage.measure is Measure.KAPPA else math.nan
     lines = curve_chart(triage.curve, at=share, goal=goal)
-    how = "From the dev part, cross-validated. The promise needs more than the curve suggests, as it allows for luck."
+    how = (
+        "From the dev set, cross-validated. The guarantee takes more work than the curve suggests, as it allows for "
+        "chance."
+    )
     return theme.styled(lines, headline(triage), how)
 
 
@@ -212,31 +222,37 @@ def _goal(triage: Triage) -> str:
 
 
 def _at_random(triage: Triage) -> str:
+    """The work that the same goal takes with no triage, for comparison."""
     if math.isnan(triage.at_random):
         return ""
+    nouns = plural(triage.noun)
     if triage.at_random == 1:
-        return "Random checks could not show it."
-    return f"With random checks on the same judge, people would rate {percent(triage.at_random)}."
+        return f"Checking {nouns} at random would not reach the goal." if triage.shown else ""
+    text = f"If people checked {nouns} at random instead, the goal would take {percent(triage.at_random)} of them"
+    if triage.left_out or triage.checked_values:
+        text += ", plus the exceptions below"
+    return f"{text}."
 
 
 def _exceptions(triage: Triage) -> list[Block]:
     notes: list[Block] = []
     if triage.order_inferred and triage.measure is Measure.KAPPA and triage.test_items:
         text = (
-            "The scale's order is only inferred, so plain kappa had to reach the goal too, which sends far more to "
-            "people. If its values are steps, set order_inferred = false in study.toml, and ask again at no cost."
+            "Nobody has confirmed that the scale's values are steps, so a near miss counted as a miss. That sends "
+            "far more to people. If they are steps, set order_inferred = false in study.toml, and run triage again."
         )
         notes.append(Note(text, Tone.WARN))
     if triage.left_out:
         text = (
-            f"The promise leaves out {joined(triage.left_out, len(triage.left_out))}, where the answers are not shown "
-            f"to be good enough. There people rate every {triage.noun}, in the queue or not; the hours count that."
+            f"The guarantee leaves out {joined(triage.left_out, len(triage.left_out))}, where the answers are not "
+            f"shown to be good enough. People rate that on every {triage.noun}, in the queue or not, and the hours "
+            "include it."
         )
         notes.append(Note(text, Tone.WARN))
     if triage.checked_values:
         values = joined(dict.fromkeys(value for values in triage.checked_values.values() for value in values))
         text = (
-            f"The test part has too few cases to show that costly mistakes are rare on {named(triage.checked_values)}. "
+            f"The test set has too few cases to show that costly mistakes are rare on {named(triage.checked_values)}. "
             f"So every {triage.noun} that gets such a value ({values}) goes to people."
         )
         notes.append(Note(text, Tone.WARN))

@@ -22,4 +22,4 @@ def full(waiver: Waiver) -> list[Block]:
     """The same, and what to do with it."""
     if waiver.expired:
         return brief(waiver)
-    return [*brief(waiver), NextStep("Commit log.jsonl, and run the gate again.")]
+    return [*brief(waiver), NextStep("Run the gate again. If it runs in CI, commit log.jsonl, which holds the waiver.")]

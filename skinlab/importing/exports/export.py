@@ -102,7 +102,12 @@ class Export:
             )
         notes = self.notes
         if constant:
-            notes += (f"Taken to describe the items, as it never differs between people: {listed(constant)}.",)
+            notes += (
+                (
+                    "Read as describing the items, not as ratings, as it never differs between people: "
+                    f"{listed(constant)}."
+                ),
+            )
         return replace(self._as_fields(constant), doubtful=(), notes=notes)
 
     def aligned(self, dimension: str | None = None) -> Self:

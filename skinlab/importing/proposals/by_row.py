@@ -82,7 +82,7 @@ def with_rater(survey: Survey, rater: Column | None) -> Iterator[Choice]:
         for key in keys if rater else keys[:1]:
             yield from _with_key(survey, rater, dimension, key, [column for column in others if column not in key])
     if rater and rater.name in STACKED and not has_keys and len(set(rater.counts.values())) == 1:
-        in_order = f"each {rater.name} is a rater's, with the items in the same order"
+        in_order = f"each {rater.name} holds one rater's labels, with the items in the same order"
         for meaning, stated in _selections(survey, survey.asked or survey.labels):
             yield survey.choice([in_order, meaning], rater=rater.name, rows="items", **stated)
 
@@ -90,7 +90,7 @@ def with_rater(survey: Survey, rater: Column | None) -> Iterator[Choice]:
 def _with_key(
     survey: Survey, rater: Column | None, dimension: Column | None, key: list[Column], others: list[Column]
 ) -> Iterator[Choice]:
-    clauses = ["each row is an unnamed rater's"]
+    clauses = ["each row holds the labels of an unnamed rater"]
     changes: dict[str, Any] = {"rows": "ratings"}
     if rater:
         clauses = [f'"{rater.name}" names the rater']

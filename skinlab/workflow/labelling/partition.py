@@ -1,4 +1,4 @@
-"""How good a split is: its balance, what each part can measure, what it leaks, and how worn its test part is."""
+"""How good a split is: its balance, what each part can measure, what it leaks, and how worn its test set is."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -32,7 +32,7 @@ class Enough(StrEnum):
 
 @dataclass(frozen=True)
 class Partition(Result):
-    """The golden set's parts, and whether the test part is fit to judge by."""
+    """The golden set's parts, and whether the test set is fit to judge by."""
 
     sizes: dict[str, int]  # by part
     waiting: int  # items of the golden set with no part yet
@@ -51,7 +51,7 @@ class Partition(Result):
 
 @remembered
 def partition(study: Study, *, by: str = VERDICT, part: Literal["test", "dev"] = "test") -> Partition:
-    """Check the golden set's parts: their balance, what they can measure, what they leak, and the test part's wear.
+    """Check the golden set's parts: their balance, what they can measure, what they leak, and the test set's wear.
 
     Parameters
     ----------
@@ -116,7 +116,7 @@ def balance(study: Study, by: str = "stratum") -> pd.DataFrame:
     elif by in study.items:
         slices = study.items[by]
     else:
-        raise SkinlabError(f'The parts cannot be counted by "{by}". Give one of {listed(_slicings(study), 40)}.')
+        raise SkinlabError(f'The sets cannot be counted by "{by}". Give one of {listed(_slicings(study), 40)}.')
     if split.empty:
         return pd.DataFrame(columns=["slice", "part", "items", "share"])
     slices = slices.reindex(split.index).replace("", "(none)").rename("slice")
@@ -151,7 +151,7 @@ def measurable(study: Study, part: str = "test") -> pd.DataFrame:
 
 @remembered
 def leaks(study: Study) -> pd.DataFrame:
-    """The share of test rows with a relative outside the test part: expected of careless splits, and in this one.
+    """The share of test rows with a relative outside the test set: expected of careless splits, and in this one.
 
     A row is an item on a dimension. A relative is a row of the same item, group or twin.
     """

@@ -1,4 +1,4 @@
-"""Read a judge's verdicts on the test part, which spends it for later judges."""
+"""Read a judge's verdicts on the test set, which spends it for later judges."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ from skinlab.study.ratings import labels
 
 @dataclass(frozen=True)
 class Revealed(Result):
-    """A judge's answers beside the people's on the test part, disagreements first, and how many items that spent."""
+    """A judge's answers beside the people's on the test set, disagreements first, and how many items that spent."""
 
     judge: str
     spent: int
@@ -27,7 +27,7 @@ class Revealed(Result):
 
 
 def reveal(study: Study, judge: str | None = None, *, why: str, who: str | None = None) -> Revealed:
-    """List a judge's verdicts on the test part, or on the items that `init` set aside for it.
+    """List a judge's verdicts on the test set, or on the items that `init` set aside for it.
 
     The reading is logged. No judge made afterwards earns a permission from these items, and nothing done to them
     afterwards raises the permission of an earlier one.

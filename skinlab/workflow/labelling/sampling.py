@@ -248,7 +248,7 @@ def _reported(study: Study, frame: pd.DataFrame, held: pd.Index, most: int) -> p
 def retire(
     study: Study, *, why: str, everything: bool = False, n: int | None = None, seed: int = 0, who: str | None = None
 ) -> Retired:
-    """Move the test items whose verdicts were read to dev, and draw new ones for the test part.
+    """Move the test items whose verdicts were read to dev, and draw new ones for the test set.
 
     Both happen or neither does. The new draw keeps the categories of the last one and, in proportion, the quotas that
     were asked for before. Its items need labels.
@@ -260,9 +260,9 @@ def retire(
     why, who
         For the log. `who` is by default your login.
     everything
-        Replace the whole test part, read or not.
+        Replace the whole test set, read or not.
     n
-        How many items to draw. By default as many as leave the test part; 0 for none.
+        How many items to draw. By default as many as leave the test set; 0 for none.
     seed
         The same seed gives the same draw.
 
@@ -281,11 +281,12 @@ def retire(
     with study.writing():
         test = study.parts.index[study.parts == "test"]
         if test.empty:
-            raise SkinlabError("The study has no test part. Make one with `skinlab sample` and `skinlab split`.")
+            raise SkinlabError("The study has no test set. Make one with `skinlab sample` and `skinlab split`.")
         spent = test if everything else read_items(study)
         if spent.empty:
             raise SkinlabError(
-                "No test item's verdicts have been read. To replace the whole test part all the same, give --all."
+                "No test item's verdicts have been read, so none needs replacing. To replace the whole test set all "
+                "the same, give --all."
             )
         if (study.split["part"] == "").any():
             split(study, seed=seed, who=who)

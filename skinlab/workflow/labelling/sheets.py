@@ -105,7 +105,7 @@ def assignment(
     """
     require_answered(study)
     if [bool(panel), bool(relabel), unknown, items is not None].count(True) > 1:
-        raise SkinlabError("Choose one: the panel's items, items to label again, unknown cells, or a list of items.")
+        raise SkinlabError("Choose one: the panel's items, items to label again, unknown cases, or a list of items.")
     rater = person_named(study, rater)
     if relabel and not run:
         run = _most_labelled(study, rater)
@@ -147,7 +147,10 @@ def person_named(study: Study, rater: str) -> str:
     for source in study.sources.values():
         if name_key(rater) in (name_key(source.rater), name_key(source.name)):
             if source.kind != "human":
-                raise SkinlabError(f'"{rater}" names a source that is not a person. Choose another name.')
+                raise SkinlabError(
+                    f'"{rater}" is already the name of a judge, a run or another source that is not a person. '
+                    "Choose another name."
+                )
             return source.rater
     require_portable(file_stem(rater))
     return rater
