@@ -151,8 +151,8 @@ def agree(files: tuple[str, ...], weights: Any, all_pairs: bool, as_json: bool, 
     "starts",
     required=True,
     multiple=True,
-    metavar="skincare|shopping|invoices|FILE",
-    help="What to start from. Repeat it for several files.",
+    metavar="STUDY|FILE",
+    help="A file of labels (may repeat), or a bundled study: skincare, shopping, invoices or summaries.",
 )
 @click.option("--empty", is_flag=True, help="Take only a bundled study's rubric.")
 @scale_option

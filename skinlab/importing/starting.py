@@ -31,7 +31,7 @@ from skinlab.study.settings import FORMAT, Dimension
 from skinlab.study.spelling import label_key, name_key
 from skinlab.study.splits import set_aside
 from skinlab.study.table import Table
-from skinlab.text import listed
+from skinlab.text import counted, listed
 
 ONLY_DIMENSION = "label"
 _HEAD = """\
@@ -230,9 +230,20 @@ def _from_reading(reading: Reading, draft: Path, name: str) -> list[str]:
         if hidden := [column for column in fields if column not in (*shown, "group")]:
             note += f" Kept, but not shown: {listed(hidden)}."
         notes.append(note)
+    if (shown or len(answers)) and len(blank := _blank_items(fields[shown], answers)):
+        notes.append(
+            f"There is nothing for raters to see on {counted(len(blank), 'item')}: {listed(blank, 5)}. If people may "
+            "have to rate them, add their text to a file and make the study again. Adding it later makes their "
+            "ratings stale."
+        )
     if left_out:
         notes.append(f"Columns left out, as they differ among an item's rows: {listed(left_out)}.")
     return notes
+
+
+def _blank_items(shown: pd.DataFrame, answers: pd.Series) -> pd.Index:
+    has_text = (shown.fillna("") != "").any(axis=1) | shown.index.isin(answers.index[answers != ""])
+    return shown.index[~has_text]
 
 
 def _shown(reading: Reading, fields: pd.DataFrame) -> list[str]:

@@ -73,7 +73,7 @@ def findings(result: Bias, judge: str, most: int = MOST_FINDINGS) -> b.Bullets:
     for row in rows[~is_narrower].itertuples():
         repeats = [other for other in narrower if _repeats(other, row)]
         narrower = [other for other in narrower if not _repeats(other, row)]
-        lines.append(b.sentences(finding(row), _where_most(repeats)))
+        lines.append(b.sentences(finding(row), _where_most(row, repeats)))
     return b.bullets([*lines, *map(finding, narrower)], most=most)
 
 
@@ -86,10 +86,12 @@ def _repeats(narrower: Any, overall: Any) -> bool:
     )
 
 
-def _where_most(repeats: list[Any]) -> str:
+def _where_most(overall: Any, repeats: list[Any]) -> str:
     if not repeats:
         return ""
-    return f"It is largest{_scope(repeats[0])}, at {_size(repeats[0])}."
+    where = named((name for row in repeats for name in row.dimensions), len(overall.dimensions))
+    most = f", and most{_scope(repeats[0])}" if len(repeats) > 1 else ""
+    return f"This shows on {where}{most}: {_size(repeats[0])}."
 
 
 def brief(result: Bias) -> list[b.Block]:

@@ -35,9 +35,9 @@ CHECKS = {
         "{value:.1%}",
     ),
     CheckName.COSTLY_ERRORS: Wording(
-        "Costly errors",
-        "costly errors",
-        "makes a costly error in at most {threshold:.1%} of the cases at risk",
+        "Costly mistakes",
+        "costly mistakes",
+        "makes a costly mistake in at most {threshold:.1%} of the cases at risk",
         "{value:.1%} of {n:,}",
     ),
     CheckName.REGRESSIONS: Wording(
@@ -65,7 +65,7 @@ _STANDINGS = {
 
 
 def title(check: Check) -> str:
-    """For example "Costly errors"."""
+    """For example "Costly mistakes"."""
     return CHECKS[check.name].title
 
 
@@ -86,7 +86,7 @@ def fault(check: Check) -> str:
         case CheckName.OVERALL_RATE:
             return "too few answers are acceptable"
         case CheckName.COSTLY_ERRORS:
-            return "costly errors are over their budget"
+            return "costly mistakes are over their budget"
         case CheckName.REGRESSIONS:
             return f"{counted(check.value, 'case')} got worse"
         case CheckName.LATENCY:

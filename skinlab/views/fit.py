@@ -129,7 +129,7 @@ def members(fit: Fit) -> list[Block]:
         lacking = f"{shortened(row['judge'])} has not answered {counted(row['waiting'], fit.noun)}"
         blocks.append(
             Note(
-                f"{lacking}. The fitted judge has no answer there until it does. Have it judge them, or fit without it.",
+                f"{lacking}. The fit has no answer there either. Have it judge them, or fit without it.",
                 Tone.LACKS,
             )
         )
@@ -143,6 +143,8 @@ def next_step(fit: Fit) -> NextStep:
     steps = []
     if fit.bundled:
         steps.append(command("init", COPY, "--from", fit.folder))
+    if fit.part != "dev":
+        steps.append(command("split", folder))
     if not fit.judge:
         chosen = [word for judge in fit.members["judge"] for word in ("--judge", judge)]
         steps.append(command("fit", folder, "--name", name, *chosen))
@@ -151,7 +153,6 @@ def next_step(fit: Fit) -> NextStep:
         text += " Measure it on the test set, which shows what it may do and how much work it can take over."
     else:
         text += " To earn a permission it needs a test set, of items that it was not fitted on."
-        steps.append(command("split", folder))
     return NextStep(
         text, [*steps, command("trust", folder, "--judge", name), command("triage", folder, "--judge", name)]
     )

@@ -48,7 +48,7 @@ def headline(result: Gate) -> str:
 
 
 def subjects(checks: list[Check]) -> str:
-    """Checks inside a sentence: "costly errors and regressions"."""
+    """Checks inside a sentence: "costly mistakes and regressions"."""
     return joined((CHECKS[check.name].subject for check in checks), most=len(CHECKS))
 
 

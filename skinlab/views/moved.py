@@ -13,7 +13,7 @@ def full(moved: Sequence[str], part: str, folder: str) -> list[b.Block]:
         return [b.Paragraph("Nothing had to move.")]
     return [
         b.paragraph(
-            f"Moved to the {SET_NAMES[part]} set, with the rest of their groups: {listed(moved)}.",
+            f"Moved to the {SET_NAMES.get(part, part)} set, with the rest of their groups: {listed(moved)}.",
             "The move is logged. They still count in the figures of any judge that was tested on them.",
         ),
         b.NextStep("Try a judge that learns from them.", [command("judge", folder, "--name", "NAME")]),

@@ -21,6 +21,8 @@ def sentence(outlook: Outlook) -> str:
 
 
 def _fit(outlook: Outlook) -> str:
+    if outlook.stored:
+        return f"The study has a fitted judge already, “{shortened(outlook.stored)}”."
     several = len(outlook.judges) > 1
     members = f"the {len(outlook.judges)} judges" if several else shortened(outlook.judges[0])
     subject = f"Fitting {members} to the people's labels"

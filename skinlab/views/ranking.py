@@ -56,7 +56,7 @@ def finding(result: Ranking) -> str:
         saving = percent(1 - cheapest["cost"] / best["cost"])
         sentences.append(f"“{shortened(cheapest['judge'])}” costs {saving} less than “{shortened(result.best)}”.")
     if len(apart):
-        sentences.append(f"It has no case in common with {joined(apart)}.")
+        sentences.append(f"It cannot be compared with {joined(apart)}.")
     if len(partial := rows["judge"][~rows["complete"] & rows["kappa"].notna()]) and best["complete"]:
         sentences.append(f"Ranked last because too many answers are missing: {joined(partial)}.")
     return b.sentences(*sentences)

@@ -46,7 +46,7 @@ def _remarks(rated: Rated) -> list[str]:
         remarks.append(f"On {counted(rated.flipped, 'pair')} the winner changed with the order, so there is no winner.")
     if rated.misquoted:
         remarks.append(
-            f"In {counted(rated.misquoted, 'answer')} the model quoted text that is not in the input. Those are "
+            f"In {counted(rated.misquoted, 'rating')} the model quoted text that is not in the input. Those are "
             "marked in `evidence`."
         )
     if rated.part == LABELLED:

@@ -44,9 +44,7 @@ def _heading(result: Revealed) -> b.Heading:
 
 def _price(result: Revealed) -> b.Note:
     return b.Note(
-        (
-            f"This is logged. A judge made from now on cannot earn a permission on these {result.spent:,} items. Moving "
-            "them or changing their labels can lower an existing judge's permission, but never raise it."
-        ),
+        f"This is logged. A judge made from now on cannot earn a permission on these {result.spent:,} items. Moving "
+        "them or changing their labels can lower an existing judge's permission, but never raise it.",
         b.Tone.WARN,
     )

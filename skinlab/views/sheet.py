@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from skinlab.text import command, counted
+from skinlab.text import command, counted, joined
 from skinlab.views import blocks as b
 from skinlab.views.phrases import hours_text
 from skinlab.workflow.labelling.handout import Sheet
@@ -37,6 +37,8 @@ def together(sheets: Sequence[Sheet]) -> list[b.Block]:
     imports = [_import_command(sheet) for sheet in sheets if sheet.file]
     if imports and first.only_ids:
         blocks.append(b.Note(ONLY_IDS, b.Tone.WARN))
+    elif any(sheet.blank for sheet in sheets):
+        blocks.append(b.Note(_no_text(sheets), b.Tone.WARN))
     if first.unscored:
         blocks.append(
             b.aside(f"Left out {counted(first.unscored, 'case')} on which {first.run} has no current answer.")
@@ -47,6 +49,14 @@ def together(sheets: Sequence[Sheet]) -> list[b.Block]:
         *blocks,
         b.NextStep("Split the labelled items into few-shot, dev and test sets.", [command("split", first.folder)]),
     ]
+
+
+def _no_text(sheets: Sequence[Sheet]) -> str:
+    where = joined(f"{counted(sheet.blank, 'item')} for {sheet.rater}" for sheet in sheets if sheet.blank)
+    return (
+        f"Raters have nothing to read on {where}. Import their text with --as items, and write the sheets again. "
+        "Ratings that those items already have will go stale."
+    )
 
 
 def _import_command(sheet: Sheet) -> str:

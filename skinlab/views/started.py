@@ -35,9 +35,7 @@ def _set_aside(started: Started) -> list[str]:
         return []
     reveal = command("reveal", started.study.argument, "--why", "to read every case")
     return [
-        (
-            f"{counted(started.set_aside, 'item')} are set aside for the test set. They count in the figures, but are "
-            "never listed, so that no judge is tuned on them. You can list them, but then they cannot test a later "
-            f"judge: {reveal}"
-        )
+        f"{counted(started.set_aside, 'item')} are set aside for the test set. They count in the figures, but are "
+        "never listed, so that no judge is tuned on them. You can list them, but then they cannot test a later "
+        f"judge: {reveal}"
     ]

@@ -38,7 +38,9 @@ OBSTACLES = {
     Obstacle.NEAR_CHANCE: (
         f"The judge's own kappa is not shown to be above {LEAST_OWN_KAPPA}, so it may be little better than guessing."
     ),
-    Obstacle.UNKNOWN_CASES: "The test set lacks some labels or some kinds of item, and the judge could be wrong on all of those.",
+    Obstacle.UNKNOWN_CASES: (
+        "The test set lacks some labels or some kinds of item, and the judge could be wrong on all of those."
+    ),
     Obstacle.FEW_LABELS: "The goal looks within reach, but the test set is too small to show it.",
     Obstacle.OUT_OF_REACH: "Even the judge's surest answers miss the goal, so more labels would not help.",
     Obstacle.NO_DIMENSION: (
@@ -61,7 +63,7 @@ def headline(triage: Triage) -> str:
     return f"People rate {rated} ({share}), and {judge} settles the rest"
 
 
-def guarantee(triage: Triage) -> str:
+def promise(triage: Triage) -> str:
     """What is shown and what it saves; or why nothing is."""
     if not triage.shown:
         return f"{_goal(triage).capitalize()} cannot be guaranteed. {OBSTACLES[triage.obstacle]}"
@@ -84,7 +86,7 @@ def brief(triage: Triage) -> list[Block]:
     """The guarantee, and what it leaves out."""
     return [
         Heading(headline(triage), SHOWN if triage.shown else NOT_SHOWN),
-        paragraph(guarantee(triage), _at_random(triage), SIMULATED if triage.simulated else ""),
+        paragraph(promise(triage), _at_random(triage), SIMULATED if triage.simulated else ""),
         *_exceptions(triage),
     ]
 
@@ -223,13 +225,11 @@ def _goal(triage: Triage) -> str:
 
 def _at_random(triage: Triage) -> str:
     """The work that the same goal takes with no triage, for comparison."""
-    if math.isnan(triage.at_random):
+    if math.isnan(triage.at_random) or (triage.at_random == 1 and not triage.shown):
         return ""
     nouns = plural(triage.noun)
-    if triage.at_random == 1:
-        return f"Checking {nouns} at random would not reach the goal." if triage.shown else ""
     text = f"If people checked {nouns} at random instead, the goal would take {percent(triage.at_random)} of them"
-    if triage.left_out or triage.checked_values:
+    if triage.at_random < 1 and (triage.left_out or triage.checked_values):
         text += ", plus the exceptions below"
     return f"{text}."
 
@@ -245,7 +245,7 @@ def _exceptions(triage: Triage) -> list[Block]:
     if triage.left_out:
         text = (
             f"The guarantee leaves out {joined(triage.left_out, len(triage.left_out))}, where the answers are not "
-            f"shown to be good enough. People rate that on every {triage.noun}, in the queue or not, and the hours "
+            f"shown to be good enough. People rate this on every {triage.noun}, in the queue or not, and the hours "
             "include it."
         )
         notes.append(Note(text, Tone.WARN))

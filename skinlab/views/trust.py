@@ -34,9 +34,10 @@ def what_to_do(result: Trust) -> list[b.Block]:
     if result.outlook is None:
         return [*(steps or [see_bias])]
     fit = b.NextStep(outlook.sentence(result.outlook), outlook.commands(result.outlook))
-    needs_cut = result.calibration.overall.shortfall == Shortfall.NO_CUT  # its own step is a fit already
-    if needs_cut or not fit.commands:
-        return [b.Paragraph(fit.text), *(steps or [see_bias])]
+    if result.calibration.overall.shortfall == Shortfall.NO_CUT:  # its own step is a fit already
+        return [b.Paragraph(fit.text), *steps]
+    if not fit.commands:
+        return [*steps] if steps else [b.Paragraph(fit.text), see_bias]
     if not steps:
         return [fit]
     first, *others = steps

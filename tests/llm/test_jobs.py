@@ -64,7 +64,7 @@ def test_dev_is_the_default_and_a_look_at_test_is_logged_once(labelled, model):
     assert sl.judge(labelled, "one", part="all", **model.options).cached == 8
     assert [look["items"] for look in labelled.events("test_look")] == [["i6", "i7", "i8", "i9"]]
     assert labelled.sources["one"].examples == ("i0", "i1")
-    with pytest.raises(sl.SkinlabError, match="test part"):
+    with pytest.raises(sl.SkinlabError, match="test set"):
         sl.judge_item(labelled, "i7", **model.options)
 
 

@@ -64,7 +64,7 @@ def test_item_text_stays_text_and_cannot_close_its_tag(study):
     [
         ({}, {"examples": ["i7"]}, r"i7 \(test\)"),
         ({}, {"examples": ["i2", "i77"]}, r"i2 \(dev\), i77 \(no such item\)"),
-        ({"group": "i0"}, {}, "i0 is a twin of i7 in the test part"),
+        ({"group": "i0"}, {}, "i0 shares a group or its text with i7, which is in the test set"),
         ({"text": " TEXT  of i0"}, {"examples": ["i0"]}, "i0 is a twin of i7"),
         (
             {"text": "Aqua, retinol and a little parfum"},
@@ -104,7 +104,7 @@ def test_the_fingerprint_covers(labelled, model, part, options):
     assert len(model.prompts) == 4
     second = sl.judge(labelled, "two", **model.options | options)
     assert second.fingerprint != first.fingerprint
-    assert second.notes == [f'A new measurement. It differs from "one" in: {part}. No permission carries over.']
+    assert second.notes == [f'This is a new version. It differs from "one" in: {part}. No permission carries over.']
 
 
 def test_the_fingerprint_does_not_depend_on_the_run_or_the_pace(labelled, model, rate):

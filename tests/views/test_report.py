@@ -54,7 +54,7 @@ def test_a_good_quarter_may_ship_and_says_what_is_not_shown(read):
     assert "may ship" in small
     assert "too small to show" in small
     assert "None found so far" in small
-    assert "more questions in the test part" in small
+    assert "more questions in the test set" in small
 
 
 def test_no_verdict_of_a_judge_on_a_sealed_item_is_listed(read, skincare_report):

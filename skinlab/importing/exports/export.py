@@ -103,10 +103,8 @@ class Export:
         notes = self.notes
         if constant:
             notes += (
-                (
-                    "Read as describing the items, not as ratings, as it never differs between people: "
-                    f"{listed(constant)}."
-                ),
+                "Read as describing the items, not as ratings, as it never differs between people: "
+                f"{listed(constant)}.",
             )
         return replace(self._as_fields(constant), doubtful=(), notes=notes)
 

@@ -27,6 +27,7 @@ class Sheet(Result):
     unscored: int
     hours: float
     only_ids: bool  # the study has nothing to show of an item
+    blank: int = for_view()  # items whose text is missing
     folder: str = for_view()
 
 
@@ -43,7 +44,7 @@ def write_sheets(
     items: Sequence[str] | None = None,
     seed: int = 0,
 ) -> list[Sheet]:
-    """Write each rater a workbook of the cells that they have not labelled yet.
+    """Write each rater a workbook of the cases that they have not labelled yet.
 
     No file is overwritten, and if one workbook cannot be written, none is. Take the answers back with
     `import_table(study, file, "labels")`.
@@ -57,7 +58,7 @@ def write_sheets(
     out
         The folder for the workbooks.
     run, direct, panel, relabel, unknown, items, seed
-        Which cells to ask about, and how: see `assignment`.
+        Which cases to ask about, and how: see `assignment`.
 
     Returns
     -------
@@ -102,6 +103,8 @@ def _written(study: Study, work: Assignment, folder: Path) -> Path:
 def _sheet(study: Study, work: Assignment, file: Path | None) -> Sheet:
     cells = work.cells[~work.cells["done"]]
     has_pair = any(dimension.pair for dimension in study.dimensions.values())
+    shows_more = has_pair or study.gives_text(work.run)
+    shown = study.items.loc[cells["item"].unique(), list(study.settings.shown)]
     return Sheet(
         rater=work.rater,
         file=file,
@@ -110,6 +113,7 @@ def _sheet(study: Study, work: Assignment, file: Path | None) -> Sheet:
         cells=len(cells),
         unscored=work.unscored,
         hours=hours(study, len(cells) / len(study.dimensions)),
-        only_ids=not (study.settings.shown or has_pair or study.gives_text(work.run)),
+        only_ids=not (study.settings.shown or shows_more),
+        blank=0 if shows_more else int((shown == "").all(axis=1).sum()),
         folder=study.argument,
     )
