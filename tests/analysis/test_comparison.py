@@ -157,7 +157,7 @@ def test_a_judge_that_falls_short_is_told_what_a_fit_would_give_and_the_fit_can_
     result = sl.compare_judges(study, "fitted")
     assert (result.earlier, result.verdict) == (forecast.best, "better")
     assert "its answers are cross-validated" in result.notes[-1]
-    assert "fitted holds" in command("summary", "study", "fitted", "--export", "out.csv").output
+    assert "fitted covers" in command("summary", "study", "fitted", "--export", "out.csv").output
 
 
 def test_a_judge_that_looks_good_gets_no_forecast(study):

@@ -182,7 +182,7 @@ def test_the_fingerprint_covers_the_members_and_an_outdated_fit_promises_nothing
         study.revise("harsh")
     with pytest.raises(SkinlabError, match="not this fit"):
         sl.fit(study, "fitted")
-    with pytest.raises(SkinlabError, match='"harsh" is no longer the judge'):
+    with pytest.raises(SkinlabError, match='"harsh" has changed'):
         sl.triage(study, "fitted")
 
 

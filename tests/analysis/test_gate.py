@@ -72,7 +72,7 @@ def test_a_better_average_does_not_excuse_costly_errors_and_the_failure_names_th
     assert result["costly_errors"].items == result["regressions"].items == ITEMS[:4]
     assert not result
     assert "c000, c001" in repr(result)
-    with pytest.raises(AssertionError, match=r"Costly errors: fail\. 4 in 160 .* c003"):
+    with pytest.raises(AssertionError, match=r"Costly mistakes: fail\. 4 in 160 .* c003"):
         result.require()
 
 
@@ -85,7 +85,7 @@ def test_a_rate_that_is_met_but_not_shown_asks_for_more_cases(make):
 def test_a_small_study_may_decide_on_observed_figures(make):
     result = gate(make('target = 0.93\ndecide_on = "observed"'))
     assert (result.decision, result["overall_rate"].shown) == ("pass", False)
-    assert "Met, not shown" in result.summary
+    assert "the sample is too small to show that this will hold" in result.summary
 
 
 @pytest.mark.parametrize("decide_on", ["bounds", "observed"])

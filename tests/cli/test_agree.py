@@ -196,7 +196,7 @@ def test_a_judge_that_falls_short_gets_a_forecast_with_commands_that_run(command
     truth = [1, 2, 3, 4] * 30
     Path("a.csv").write_text(wide(mira=truth, harsh=[max(score - 1, 1) for score in truth]))
     printed = command("agree", "a.csv", "--judge", "harsh").stdout
-    assert "Cross-validated" in printed
+    assert "This forecast is cross-validated" in printed
     steps = [line.split()[1:] for line in printed.splitlines() if line.startswith("skinlab ")]
     assert [step[0] for step in steps[:3]] == ["init", "split", "fit"]
     assert [command(*step).exit_code for step in steps[:3]] == [0, 0, 0]

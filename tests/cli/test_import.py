@@ -121,7 +121,9 @@ def test_rows_that_are_calls_add_up_and_a_blank_is_unknown(add):
     rows = ["i0,redness,1,500,0.01", "i0,fine_lines,1,700,0.01", "i1,redness,1,500,0.01", "i1,fine_lines,1,,0.01"]
     add("\n".join(["item,dimension,value,latency_ms,cost", *rows]), "run", "--name", "r2")
     assert add.study().calls("r2")[["latency_ms", "cost"]].fillna(-1).to_numpy().tolist() == [[1200, 0.02], [-1, 0.02]]
-    assert "reads two ways" in add("item;redness;latency_ms;cost\ni0;1;1.301;0,002\n", "run", "--name", "r3")
+    assert "could be a decimal point or a thousands separator" in add(
+        "item;redness;latency_ms;cost\ni0;1;1.301;0,002\n", "run", "--name", "r3"
+    )
 
 
 def test_a_text_run_takes_the_answer_and_drops_a_failed_call(add):
@@ -136,7 +138,7 @@ def test_a_judges_blank_review_is_a_failed_review(add):
     add("item,dimension,verdict\ni0,redness,accept\ni1,redness,\ni2,redness,\n", "judge", "--name", "j")
     assert add.study().ratings("j")["reviewed"].tolist() == ["3", "1", "2"]
     assert "reject" not in add("item,dimension,verdict\ni0,redness,reject\n", "judge", "--name", "j")
-    assert "either reviews or rates" in add("item,redness\ni0,1\n", "judge", "--name", "j")
+    assert "cannot both review a run's values and give ratings" in add("item,redness\ni0,1\n", "judge", "--name", "j")
 
 
 def test_answers_imported_after_a_reveal_are_a_new_judge(command):

@@ -237,7 +237,7 @@ def test_a_slip_of_one_letter_is_asked_about(command):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (",no,yes\nno,25,4\nyes,5,26\n", "how often each two labels met"),
+        (",no,yes\nno,25,4\nyes,5,26\n", "looks like a confusion matrix"),
         ("".join(f"{at},{'yes' if at % 2 else 'no'},{'yes' if at % 3 else 'no'}\n" for at in range(9)), "first row"),
         ("id,model_a_score,model_b_score\n1,1,2\n2,2,2\n3,1,1\n", "model_a_score"),
     ],

@@ -40,7 +40,7 @@ def test_only_failed_items_are_submitted_again(study, server):
 @pytest.mark.parametrize("arrived", [True, False])
 def test_a_lost_receipt_never_means_a_second_job(study, server, arrived):
     server.receipt = "drop"
-    assert "No receipt" in sl.score(study, "later", batch=True).stopped
+    assert "did not confirm the batch" in sl.score(study, "later", batch=True).stopped
     server.receipt = None
     if not arrived:
         server.jobs.clear()

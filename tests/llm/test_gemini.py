@@ -145,7 +145,7 @@ def test_another_model_version_is_a_new_measurement(labelled, server):
     server.version = "gemini-3.5-flash-lite-002"
     mixed = sl.judge(labelled, "one", part="test", concurrency=1)
     assert (mixed.ok, len(server.requests)) == (0, 5)
-    assert "new measurement" in mixed.stopped
+    assert "cannot mix model versions" in mixed.stopped
     assert len(labelled.ratings("one")) == 4
     assert 'differs from "one" in: model version' in sl.judge(labelled, "two").notes[0]
     one, two = labelled.sources["one"], labelled.sources["two"]

@@ -60,7 +60,7 @@ def test_a_failed_call_never_overwrites_a_rating(make_study, model, rate):
 
 def test_dev_is_the_default_and_a_look_at_test_is_logged_once(labelled, model):
     assert (sl.judge(labelled, "one", **model.options).items, labelled.events("test_look")) == (4, [])
-    assert "in the log" in sl.judge(labelled, "one", part="test", **model.options).notes[0]
+    assert "test set is logged" in sl.judge(labelled, "one", part="test", **model.options).notes[0]
     assert sl.judge(labelled, "one", part="all", **model.options).cached == 8
     assert [look["items"] for look in labelled.events("test_look")] == [["i6", "i7", "i8", "i9"]]
     assert labelled.sources["one"].examples == ("i0", "i1")
@@ -72,7 +72,7 @@ def test_without_a_split_or_a_run_the_judge_rates_what_people_rated(study, model
     with pytest.raises(sl.SkinlabError, match="--part all"):
         sl.judge(study, "one", **model.options)
     rate(study, "chemist", "human", [1, 2, 3])
-    with pytest.raises(sl.SkinlabError, match="no dev items"):
+    with pytest.raises(sl.SkinlabError, match="no dev set"):
         sl.judge(study, "one", part="dev", **model.options)
     assert sl.judge(study, "one", **model.options).part == "labelled"
     assert sl.calibration(study).overall.counts.n == 3
@@ -96,7 +96,7 @@ def test_a_function_needs_a_name_and_has_no_price_unless_given_one(study, model)
     capped = sl.score(study, "three", price=(1, 10), max_cost=0.005, **model.options)
     assert 0 < capped.ok < 10
     assert math.isnan(capped.cost)
-    assert "held on estimates" in capped.notes[-1]
+    assert "cap used estimates" in capped.notes[-1]
 
 
 def status(code):
@@ -226,7 +226,7 @@ def test_a_judge_made_by_a_function_says_how_to_add_to_it(labelled, model, serve
 def test_as_made_is_not_offered_where_it_cannot_help(labelled, model):
     sl.judge(labelled, "one", **model.options)
     sl.edit_guide(labelled, "fit", question="Is it right for dry skin?", meaning_changed=False)
-    with pytest.raises(sl.SkinlabError, match=r"rubric\. That is a new measurement: use a new --name\.$"):
+    with pytest.raises(sl.SkinlabError, match=r"rubric\. That makes a new version, so use a new --name\.$"):
         sl.judge(labelled, "one", **model.options)
 
 
@@ -257,5 +257,5 @@ def test_a_fitted_judge_answers_wherever_its_member_comes_to(make_study, rate):
     sl.fit(study, "fitted")
     sl.judge(study, "harsh", part="all", provider=harsh, model="own")
     assert study.ratings("fitted").set_index("item")["value"][["i57", "i58", "i59"]].tolist() == ["2", "3", "4"]
-    with pytest.raises(sl.SkinlabError, match="from elsewhere"):
+    with pytest.raises(sl.SkinlabError, match="that this command did not make"):
         sl.judge(study, "fitted", provider=harsh, model="own")

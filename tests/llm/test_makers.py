@@ -204,7 +204,7 @@ def test_check_makes_one_call_with_no_item_and_stores_nothing(labelled, server, 
 @pytest.mark.parametrize(
     ("reply", "code", "words"),
     [
-        (said("Sure, here you go."), 3, "did not hold the reply to its schema"),
+        (said("Sure, here you go."), 3, "did not follow the JSON schema"),
         (error("gemini", 503, "Overloaded."), 3, "503: Overloaded."),
         (error("gemini", 400, "Thinking level is not supported."), 2, "Thinking level is not supported."),
         (error("gemini", 404, "No such model."), 2, "does not know the model"),

@@ -65,7 +65,7 @@ def test_item_text_stays_text_and_cannot_close_its_tag(study):
         ({}, {"examples": ["i7"]}, r"i7 \(test\)"),
         ({}, {"examples": ["i2", "i77"]}, r"i2 \(dev\), i77 \(no such item\)"),
         ({"group": "i0"}, {}, "i0 shares a group or its text with i7, which is in the test set"),
-        ({"text": " TEXT  of i0"}, {"examples": ["i0"]}, "i0 is a twin of i7"),
+        ({"text": " TEXT  of i0"}, {"examples": ["i0"]}, "i0 shares a group or its text with i7"),
         (
             {"text": "Aqua, retinol and a little parfum"},
             {"instructions": "aqua, retinol and a\nlittle parfum: 1"},

@@ -74,7 +74,7 @@ def test_a_batch_over_the_queues_limit_is_not_called_submitted(study, server, mo
     rated = sl.score(study, "later", batch=True)
     accepted = len(server.jobs[0]["inputConfig"]["requests"]["requests"])
     assert (len(server.jobs), rated.waiting, rated.not_tried) == (1, accepted, 10 - accepted)
-    assert "was refused, and is not submitted" in rated.stopped
+    assert "The server refused a batch of 4 items" in rated.stopped
     server.state = "SUCCEEDED"
     assert [sl.score(study, "later", batch=True).ok for _ in range(3)] == [accepted, accepted, 10]
 
@@ -82,7 +82,7 @@ def test_a_batch_over_the_queues_limit_is_not_called_submitted(study, server, mo
 @pytest.mark.parametrize("answer", [NO_FREE_TIER, refusal(400, "FAILED_PRECONDITION", "Precondition check failed.")])
 def test_the_free_tier_takes_no_batch(study, server, answer):
     server.receipt = answer
-    with pytest.raises(sl.SkinlabError, match=r"is not submitted.*leave out --batch"):
+    with pytest.raises(sl.SkinlabError, match=r"refused a batch.*leave out --batch"):
         sl.score(study, "one", batch=True)
     assert sl.score(study, "one").ok == 10
 
@@ -93,7 +93,7 @@ def test_batch_replies_without_metadata_still_reach_their_items(study, server):
     sl.score(study, "later", batch=True)
     collected = sl.score(study, "later", batch=True)
     assert (collected.ok, collected.not_tried) == (9, 1)
-    assert "1 reply with nothing to say which item" in collected.notes[0]
+    assert "1 reply with no item's id" in collected.notes[0]
     assert collected.cost == pytest.approx(sl.score(study, "now").cost / 2)
     later, now = (study.ratings(name).set_index("item")["value"] for name in ("later", "now"))
     assert later.to_dict() == now.drop("i4").to_dict()

@@ -104,7 +104,9 @@ def test_failed_open_and_stale_cells_are_counted(read, make_study, rate):
     items.loc[["i10", "i11", "i12"], "text"] = "rewritten"
     study.save("items.csv", items)
     front = read(study, "first_page").text
-    assert re.search("7 where the judge failed.*2 where the people are split; 3 stale", front)
+    assert re.search(
+        "7 where the judge failed.*2 where the people are split; 3 where the item or the guide changed", front
+    )
     assert "no usable answer on 7 of 57" in front
     assert {"run_judge", "adjudicate"} <= set(tasks(study))
 
@@ -286,7 +288,10 @@ def test_a_harsh_judge_is_called_so_and_is_no_dead_end(read, make_study, rate):
     rate(study, "ann", "human", [3, 4, 5] * 40)
     rate(study, "model", "judge", [1, 2, 3] * 40)
     front = read(study, "first_page").text
-    assert re.search(r"cannot be trusted.*a fit of model would lift kappa from 0.25 to about 1.00.*skinlab fit", front)
+    assert re.search(
+        r"cannot be trusted.*Fitting model to the people's labels would lift kappa from 0.25 to about 1.00.*skinlab fit",
+        front,
+    )
     assert "Harsh: it scores lower than the people, by 2.00 steps" in read(study, appendix=False).text
 
 
@@ -347,6 +352,6 @@ def test_a_judge_on_its_own_scale_gets_an_auc_and_no_verdict_against_it(read):
     labels = pd.DataFrame({"item": range(80), "mira": [0, 1] * 40, "bot": [at % 2 * 40 + at % 50 for at in range(80)]})
     report = sl.report_figures(sl.study_from(labels, judges=["bot"]))
     page = read(report)
-    assert re.search(r"needs a cut.*AUC 0.9\d.*a fit of bot would give a kappa", page.text)
+    assert re.search(r"needs a cut.*AUC 0.9\d.*Fitting bot to the people's labels would give a kappa", page.text)
     assert not re.search("(?i)unreliable|cannot be trusted|failed", page.text)
     assert report.tasks[0].kind == "cut_scores"

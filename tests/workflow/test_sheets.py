@@ -138,7 +138,7 @@ def test_the_agenda_gives_whole_ids_and_a_freeze_counts_what_is_open(tmp_path, c
     for name, value in (("ann", 1), ("bob", 2)):
         sl.import_table(study, pd.DataFrame({"dimension": "oily", "value": value}, ids), "labels", name=name)
     assert ids[2] in command("adjudicate", study.path).output
-    assert "unsettled: 3 cells" in command("freeze", study.path, "--why", "Done").output
+    assert "still disagree on 3 cases" in command("freeze", study.path, "--why", "Done").output
 
 
 def test_the_panel_stays_the_same_as_the_golden_set_grows(study):
