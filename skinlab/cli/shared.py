@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skinlab.errors import SkinlabError
+from skinlab.startup import skip_unused_imports
 from skinlab.text import printable
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def main() -> None:
     Where it is optional, it defaults to this folder if that is a study, and else to skincare.
     """
     gc.set_threshold(50_000)  # large tables make many objects and few cycles
+    skip_unused_imports()
 
 
 study_argument = click.argument("study")
