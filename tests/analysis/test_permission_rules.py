@@ -1,6 +1,7 @@
 """The rules against a false permission, each on the smallest study that shows it."""
 
 import math
+import re
 
 import numpy as np
 import pandas as pd
@@ -129,8 +130,8 @@ def test_numbers_that_may_be_codes_need_plain_kappa_too(tmp_path, inferred, perm
     result = held_out(tmp_path / "s", truth, answers, scale).calibration()
     assert result.permission == permission
     assert result.overall.shortfall == ("order_inferred" if inferred == "true" else "")
-    assert "quadratic kappa 0.9" in text(result)
-    assert ("plain kappa 0.3" in text(result)) == (inferred == "true")
+    assert re.search(r"Quadratic kappa +0\.9", text(result))
+    assert bool(re.search(r"Plain kappa +0\.3", text(result))) == (inferred == "true")
 
 
 @pytest.mark.parametrize("to", ["dev", "fewshot"])

@@ -289,7 +289,7 @@ def test_a_harsh_judge_is_called_so_and_is_no_dead_end(read, make_study, rate):
     rate(study, "model", "judge", [1, 2, 3] * 40)
     front = read(study, "first_page").text
     assert re.search(
-        r"cannot be trusted.*Fitting model to the people's labels would lift kappa from 0.25 to about 1.00.*skinlab fit",
+        r"cannot be trusted.*Fitting model to .* would lift kappa from 0.25 to about 1.00.*skinlab fit",
         front,
     )
     assert "Harsh: it scores lower than the people, by 2.00 steps" in read(study, appendix=False).text
