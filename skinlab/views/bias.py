@@ -19,7 +19,7 @@ from skinlab.views.theme import BAD, MUTED, styled
 MOST_FINDINGS = 8  # for each judge
 MOST_DRAWN = 16
 KINDS = {
-    Kind.LEVEL: "harshness",
+    Kind.LEVEL: "the values that it gives",
     Kind.LENGTH: "length",
     Kind.POSITION: "the order of a pair",
     Kind.SLICE: "slices of the items",
@@ -168,7 +168,7 @@ def chart(result: Bias) -> Any:
     )
     judge = shortened(strongest["judge"])
     title = f"{judge}. {finding(strongest)}" if strongest["found"] else f"No bias was found in {judge}"
-    return styled(picture, title, "Harshness is measured against the people, and a slice against the other items.")
+    return styled(picture, title, "Its values are compared with the people's, and a slice with the other items.")
 
 
 def _label(row: Any) -> str:
@@ -184,8 +184,8 @@ def nothing_found(result: Bias, judge: str) -> str:
         return "Outside the test set, it gave no value that can be compared with a person's label."
     tried = joined(KINDS[kind] for kind in rows["kind"].unique())
     return (
-        f"Nothing stands out in {tried}. A small bias could go unseen, and slices of under {FEWEST_GROUPS} items are "
-        "not tested."
+        f"Nothing stands out. The checks covered {tried}. A small bias could go unseen, and slices of under "
+        f"{FEWEST_GROUPS} items are not tested."
     )
 
 

@@ -57,11 +57,13 @@ def _quotas(result: Sample) -> str:
     quotas = result.quotas
     if quotas.empty:
         return ""
-    sentence = f"Quotas met: {quotas['met'].sum()} of {len(quotas)}."
+    sentence = f"Quotas met: {quotas['met'].sum()} of {len(quotas)}. A quota is the fewest items to draw of one kind."
     unmet = [
         f"{quota.quota} (got {quota.drawn:,} of {quota.wanted:,}; {quota.available:,} to draw from)"
         for quota in quotas[~quotas["met"]].itertuples()
     ]
     if unmet:
         sentence += f" Not met: {listed(unmet, MOST_QUOTAS)}."
+    if (~quotas["met"] & (quotas["available"] > quotas["drawn"])).any():
+        sentence += " A larger sample would meet more of them."
     return sentence
