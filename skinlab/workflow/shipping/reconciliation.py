@@ -215,10 +215,8 @@ def _published(study: Study, run: str, held: pd.Series) -> pd.DataFrame:
     kept = np.flatnonzero((cell >= 0) & ~is_held[cell // len(study.dimensions)])
     kept = kept[np.argsort(cell[kept], kind="stable")]
     published = rows[[*CELL, "reason"]].iloc[kept].reset_index(drop=True)
-    cell = cell[kept]
-    published.insert(
-        len(CELL), "value", labels(run_codes(study, run)[cell], cell % len(study.dimensions), study.dimensions)
-    )
+    values = labels(run_codes(study, run)[cell[kept]], cell[kept] % len(study.dimensions), study.dimensions)
+    published.insert(len(CELL), "value", values)
     return published
 
 
