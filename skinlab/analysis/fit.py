@@ -136,7 +136,7 @@ def fit(study: Study, name: str | None = None, judges: Sequence[str] | None = No
             fitted.store(study, name, recipe, made.heard, made.trial.prediction.codes)
             record_looks(study)
         elif study.sources[name].fingerprint != recipe.fingerprint:
-            raise SkinlabError(f'The study already has a source "{name}", and it is not this fit. Give this one another name.')
+            raise SkinlabError(f'The study already has another source called "{name}". Give this fit another name.')
     return replace(result, judge=name)
 
 

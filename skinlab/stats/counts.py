@@ -139,6 +139,11 @@ class Counted:
     groups: int
     left_out: int
 
+    @cached_property
+    def observed(self) -> Array:
+        """The sum of all groups' tables, as a single draw: side x dimension x number x 1."""
+        return np.asarray(np.einsum("t,t...->...", self.repeats, self.tables)[..., None])
+
 
 def _summarise(a: Array, b: Array | None, dimension: Array, costs: Array, *, whole: bool = False) -> Array:
     """Each cell's table of pairs, as its 2K + 2 numbers; `whole` adds the pairs above the diagonal."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,10 +11,11 @@ from scipy.special import ndtr, stdtrit
 
 from skinlab import text
 from skinlab.errors import SkinlabError
+from skinlab.stats import moments
 from skinlab.stats.coefficients import FORMULAS, Statistic, Totals, why_undefined
 from skinlab.stats.counts import GAP, Array, Counted, Tables, count, disagreement, tables
 from skinlab.stats.estimate import ONE_SIDED, TWO_SIDED, Estimate
-from skinlab.stats.sampler import prior, reweighted_sums
+from skinlab.stats.sampler import prior, reweighted_sums, shrunk_prior, shrunk_sums, weighs_each_group
 
 TOO_NEAR = 0.01
 ONE_GROUP = "An interval needs at least two independent items or groups."
@@ -113,21 +114,21 @@ def share_within(
 
 
 def _draw(sides: Sequence[Tables], statistic: Statistic) -> Draws:
+    """The statistic of one side, or of the first of two minus the second."""
     if statistic not in FORMULAS:
         raise SkinlabError(f"There is no statistic {statistic!r}. Give one of {', '.join(FORMULAS)}.")
-    formula = FORMULAS[statistic]
     by_rating = statistic in ("alpha", "ordinal_alpha")
-    whole = statistic == "ordinal_alpha"
-    paired = len(sides) == 2
-    counted = count(sides, by_rating=by_rating, whole=whole) if paired or by_rating else sides[0].counted
+    if len(sides) == 1 and not by_rating:
+        counted = sides[0].counted
+    else:
+        counted = count(sides, by_rating=by_rating, whole=statistic == "ordinal_alpha")
     if not counted.cells:
         return Draws(math.nan, 0, 0, "No item has ratings to compare.")
-    observed = np.einsum("t,t...->...", counted.repeats, counted.tables)[..., None]
     values = []
-    for side, numbers, ratings in zip(sides, observed, counted.ratings, strict=True):
+    for side, numbers, ratings in zip(sides, counted.observed, counted.ratings, strict=True):
         totals = Totals(numbers, side.costs, side.sizes, ratings)
         with np.errstate(invalid="ignore", divide="ignore"):
-            values.append(float(formula(totals)[0]))
+            values.append(float(FORMULAS[statistic](totals)[0]))
         if not math.isfinite(values[-1]):
             return Draws(math.nan, counted.cells, counted.groups, why_undefined(totals, statistic))
     # Rounding keeps an exact 0 or 0.6 from landing a hair to either side of itself.
@@ -135,21 +136,34 @@ def _draw(sides: Sequence[Tables], statistic: Statistic) -> Draws:
     note = left_out(counted.left_out)
     if counted.groups < 2:
         return Draws(value, counted.cells, counted.groups, f"{ONE_GROUP} {note}".strip())
-    strengths = _prior_strengths(counted, sides[0].costs.shape[-1])
+    return Draws(value, counted.cells, counted.groups, note, partial(_sample, sides, statistic, counted))
 
-    def sample(upper: bool, growth: float) -> Array:
-        sums = reweighted_sums(counted)
-        if growth != 1:
-            sums = math.sqrt(growth) * sums + ((growth - math.sqrt(growth)) * observed).astype(np.float32)
-        draws = []
-        for at, (side, ratings) in enumerate(zip(sides, counted.ratings, strict=True)):
-            rated = tuple(size if seen else 0 for size, seen in zip(side.sizes, ratings, strict=True))
-            extra = prior(side.costs, rated, hopeful=upper or paired, symmetric=side.b is None, whole=whole, side=at)
-            numbers = extra.added_to(sums[at], strengths[at])
-            draws.append(formula(Totals(numbers, side.costs, side.sizes, ratings * growth)))
-        return np.asarray(draws[0] - draws[1]) if paired else draws[0]
 
-    return Draws(value, counted.cells, counted.groups, note, sample)
+def _sample(sides: Sequence[Tables], statistic: Statistic, counted: Counted, upper: bool, growth: float) -> Array:
+    """The statistic's draws for the upper or the lower limit, had there been `growth` times as many groups."""
+    sizes = sides[0].sizes
+    is_shrunk = (
+        statistic in ("kappa", "alpha")
+        and all(moments.can_shrink(side.costs, sizes) for side in sides)
+        and weighs_each_group(counted)
+    )
+    sums = shrunk_sums(counted, sizes) if is_shrunk else reweighted_sums(counted)
+    if growth != 1:
+        observed = moments.shrinking(sizes) @ counted.observed if is_shrunk else counted.observed
+        sums = math.sqrt(growth) * sums + ((growth - math.sqrt(growth)) * observed).astype(sums.dtype)
+    strengths = _prior_strengths(counted, max(sizes))
+    is_hopeful = upper or len(sides) == 2
+    draws = []
+    for at, (side, ratings) in enumerate(zip(sides, counted.ratings, strict=True)):
+        rated = tuple(size if seen else 0 for size, seen in zip(sizes, ratings, strict=True))
+        whole = statistic == "ordinal_alpha"
+        extra = prior(side.costs, rated, hopeful=is_hopeful, symmetric=side.b is None, whole=whole, side=at)
+        if is_shrunk:
+            numbers, costs = sums[at] + strengths[at] * shrunk_prior(extra, sizes), moments.COSTS
+        else:
+            numbers, costs = extra.added_to(sums[at], strengths[at]), side.costs
+        draws.append(FORMULAS[statistic](Totals(numbers, costs, sizes, ratings * growth)))
+    return np.asarray(draws[0] - draws[1]) if len(sides) == 2 else draws[0]
 
 
 def _prior_strengths(counted: Counted, size: int) -> list[float]:

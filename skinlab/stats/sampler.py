@@ -2,30 +2,44 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from skinlab.stats.counts import Array, Counted
+from skinlab.stats.moments import shrinking
 
 DRAWS = 4000
 _MOST_EXACT = 300
 _ATOMS = 5
-_MOST_KEPT_WHOLE = 2_000_000  # numbers; a whole table is quicker to add, but large on a wide scale
+_MOST_CORRELATED = 1024  # numbers in a table; beyond it their covariance costs more than weighing each group
+
+
+def weighs_each_group(counted: Counted) -> bool:
+    """Whether the draws weigh each distinct table, and are not taken from the tables' mean and covariance."""
+    if len(counted.tables) <= _MOST_EXACT:
+        return True
+    numbers = np.count_nonzero(counted.tables.any(axis=0))
+    return bool(numbers > _MOST_CORRELATED and len(counted.tables) <= 2 * numbers)
 
 
 @lru_cache(maxsize=1)
-def _sums(counted: Counted) -> Array:
-    flat = counted.tables.reshape(len(counted.tables), -1)
-    if len(flat) <= _MOST_EXACT:
-        return np.asarray(flat.T.astype(np.float32) @ _group_weights(counted.repeats))
-    return _large_sample_sums(flat, counted.repeats)
-
-
 def reweighted_sums(counted: Counted) -> Array:
     """Draws of the sum of all tables, each group weighted by Exp(1): side x dimension x number x draw."""
-    return _sums(counted).reshape(*counted.tables.shape[1:], DRAWS)
+    flat = counted.tables.reshape(len(counted.tables), -1)
+    if weighs_each_group(counted):
+        sums = flat.T.astype(np.float32) @ _group_weights(counted.repeats)
+    else:
+        sums = _large_sample_sums(flat, counted.repeats)
+    return np.asarray(sums.reshape(*counted.tables.shape[1:], DRAWS))
+
+
+@lru_cache(maxsize=1)
+def shrunk_sums(counted: Counted, sizes: tuple[int, ...]) -> Array:
+    """The same draws on three classes, as in `moments`. Their differences need double precision."""
+    tables = np.einsum("dmn,tsdn->sdmt", shrinking(sizes), counted.tables, optimize=True)
+    return np.tensordot(tables, _group_weights(counted.repeats), axes=1)
 
 
 def _group_weights(repeats: Array) -> Array:
@@ -40,10 +54,13 @@ def _group_weights(repeats: Array) -> Array:
 
 @lru_cache(maxsize=2048)
 def _gamma(shape: float, turn: int) -> Array:
-    return np.random.default_rng([1, *shape.as_integer_ratio(), turn]).standard_gamma(shape, DRAWS, dtype=np.float32)
+    rng = np.random.default_rng([1, *shape.as_integer_ratio(), turn])
+    if shape == 1:  # the same numbers, sooner
+        return rng.standard_exponential(DRAWS, dtype=np.float32)
+    return rng.standard_gamma(shape, DRAWS, dtype=np.float32)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=_MOST_CORRELATED)
 def _normal(turn: int) -> Array:
     return np.random.default_rng([2, turn]).standard_normal(DRAWS, dtype=np.float32)
 
@@ -75,20 +92,17 @@ class Prior:
 
     def added_to(self, sums: Array, strength: float) -> Array:
         """Draws of a table, with this prior counting for `strength` cells."""
-        if sums.size > _MOST_KEPT_WHOLE:
-            return self._scattered(sums.copy(), strength)
-        total = strength * self._whole
-        total += sums
-        return total
-
-    @cached_property
-    def _whole(self) -> Array:
-        return self._scattered(np.zeros(self.shape, dtype=np.float32), 1)
-
-    def _scattered(self, table: Array, strength: float) -> Array:
+        table = sums.copy()
         for places, amounts in self.additions:
             np.add.at(table.reshape(-1), places.ravel(), (strength * amounts).ravel())
         return table
+
+
+@lru_cache(maxsize=8)
+def shrunk_prior(whole: Prior, sizes: tuple[int, ...]) -> Array:
+    """A prior's draws on three classes, counting for one cell."""
+    table = whole.added_to(np.zeros(whole.shape, dtype=np.float32), 1)
+    return np.array([matrix @ numbers for matrix, numbers in zip(shrinking(sizes), table, strict=True)])
 
 
 def prior(costs: Array, sizes: tuple[int, ...], *, hopeful: bool, symmetric: bool, whole: bool, side: int) -> Prior:

@@ -288,7 +288,7 @@ def _value_outcomes(study: Study, run: str, cells: Array) -> pd.DataFrame:
             "why": first_that_holds(why, Why.MISSING),
             "basis": _words(BASES, key.basis[cells]),
             "costly": (state == BAD) & (is_good & costly[on, :, given]).any(axis=1),
-            "at_risk": (is_good & costly.any(axis=2)[on]).any(axis=1),
+            "at_risk": (is_good & np.asarray(costly.any(axis=2))[on]).any(axis=1),
         },
         index=cells,
     )

@@ -50,6 +50,10 @@ def _event(row: int, line: str) -> dict[str, Any]:
         raise SkinlabError(f"log.jsonl, row {row}, is damaged: {shortened(line)}") from None
 
 
+def _source_files(name: str) -> list[str]:
+    return [f"ratings/{file_stem(name)}.{ending}" for ending in ("csv", "toml")]
+
+
 class Study:
     """Items, a rubric, and what each source said. It reads a file once; open it again to see another's changes."""
 
@@ -161,7 +165,7 @@ class Study:
         return self.split["part"].reindex(self.items.index, fill_value="")
 
     @property
-    @remembered
+    @read_from("ratings/*.toml")
     def sources(self) -> MappingProxyType[str, Source]:
         """Every source by name, oldest first."""
         files = [name for name in self.store.names() if name.startswith("ratings/") and name.endswith(".toml")]
@@ -206,7 +210,7 @@ class Study:
         """Whether a source holds anything but failed calls."""
         return bool((self.table(f"ratings/{file_stem(name)}.csv", COLUMNS)["status"] != "error").any())
 
-    @read_from("outputs/")
+    @read_from("outputs/*")
     def outputs(self, run: str) -> pd.Series:
         """A run's free text by item; empty for a run that gives values."""
         return (
@@ -224,7 +228,7 @@ class Study:
         calls = self._by_item(file, CALLS)
         return calls.assign(**{column: numbers(file, calls[column]) for column in CALLS[1:-1]})
 
-    @read_from(*_ITEM_FILES, "outputs/")
+    @read_from(*_ITEM_FILES, "outputs/*")
     def seen(self, run: str = "") -> pd.Series:
         """For each item, a hash of what a rater sees now: shown columns, reference text, and this run's text if any."""
         outputs = self.outputs(run)
@@ -240,7 +244,7 @@ class Study:
             [digest(reference, *texts) for texts in zip(*columns, strict=True)], index=shown.index, dtype="str"
         )
 
-    @read_from(*_ITEM_FILES, "outputs/", own=lambda name: f"ratings/{file_stem(name)}.")
+    @read_from(*_ITEM_FILES, "outputs/*", own=_source_files)
     def ratings(self, name: str) -> pd.DataFrame:
         """A source's rows, with `stale` and three codes, which are -1 where they do not apply.
 
@@ -284,7 +288,7 @@ class Study:
             raise SkinlabError(f"{file}, row {row}: git left a conflict here. Keep one side, and remove the markers.")
         return text
 
-    @read_from(own=lambda file: file)
+    @read_from(own=lambda file: [file])
     def table(self, file: str, columns: list[str]) -> pd.DataFrame:
         """A table of the study as text, with at least these columns; empty if there is no such file."""
         return stored_table(self.store, file, columns, self.cache_home)
@@ -301,7 +305,8 @@ class Study:
         try:
             with self.store.changing() as outermost:
                 if outermost:
-                    before, self._stamps = self._stamps, self.store.stamps()
+                    before = self._stamps | self.store.last_saved
+                    self._stamps = self.store.stamps()
                     self._memory.forget({file for file, _ in before.items() ^ self._stamps.items()})
                 yield
                 if outermost:

@@ -2,8 +2,10 @@
 
 import copy
 import dataclasses
+import glob
 import inspect
 from collections.abc import Callable, Collection, Hashable
+from fnmatch import fnmatchcase
 from functools import wraps
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar, cast
@@ -19,27 +21,28 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 
-EVERY_FILE = ("",)
+EVERY_FILE = ("*",)
 
 
 class Memory:
-    """What has been worked out from a study, each with the files or folders that it rests on."""
+    """What has been worked out from a study, each with the files that it rests on."""
 
     def __init__(self) -> None:
         self._kept: dict[Hashable, tuple[Any, tuple[str, ...]]] = {}
 
     def recall(self, key: Hashable, files: tuple[str, ...], work: Callable[[], T]) -> T:
         """A copy of what is kept under this key, which is worked out if need be."""
-        if (kept := self._kept.get(key)) is None:
-            kept = self._kept[key] = work(), files
-        return cast(T, _detached(kept[0]))
+        kept = self._kept  # what is begun before another thread's write must not be kept after it
+        if key not in kept:
+            kept[key] = work(), files
+        return cast(T, _detached(kept[key][0]))
 
     def forget(self, changed: Collection[str]) -> None:
         """Drop all that rests on these files, and every result: those may rest on more than files, such as the date."""
         self._kept = {
             key: (value, files)
             for key, (value, files) in self._kept.copy().items()
-            if files != EVERY_FILE and not any(file.startswith(files) for file in changed)
+            if files != EVERY_FILE and not any(fnmatchcase(file, name) for file in changed for name in files)
         }
 
 
@@ -49,11 +52,11 @@ def remembered(function: Callable[Concatenate["Study", P], T]) -> Callable[Conca
 
 
 def read_from(
-    *files: str, own: Callable[[str], str] | None = None
+    *files: str, own: Callable[[str], list[str]] | None = None
 ) -> Callable[[Callable[Concatenate["Study", P], T]], Callable[Concatenate["Study", P], T]]:
-    """As `remembered`, but kept until a file changes whose name starts with one of `files`.
+    """As `remembered`, but kept until one of `files` changes. They may hold a `*`.
 
-    `own` gives one more such start from the function's first argument. A saved label so leaves other sources loaded.
+    `own` names further files from the function's first argument. A saved label so leaves other sources loaded.
     """
 
     def decorate(function: Callable[Concatenate["Study", P], T]) -> Callable[Concatenate["Study", P], T]:
@@ -67,7 +70,7 @@ def read_from(
             if not isinstance(memory := getattr(study, "_memory", None), Memory):
                 raise not_a_study(study)
             key = (function, *(tuple(argument) if isinstance(argument, list) else argument for argument in arguments))
-            rests_on = (*files, own(arguments[0])) if own else files
+            rests_on = (*files, *map(glob.escape, own(arguments[0]))) if own else files
             return memory.recall(key, rests_on, lambda: function(*args, **options))
 
         return recall

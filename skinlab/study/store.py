@@ -60,6 +60,7 @@ class Store:
         self.path = path
         self._held: dict[str, bytes] | None = None
         self._threads = RLock()
+        self.last_saved: dict[str, object] = {}  # the stamps of the files that the last change wrote
 
     @property
     def is_changed(self) -> bool:
@@ -115,6 +116,8 @@ class Store:
                 try:
                     yield True
                     journal.save(self.path, self._held)
+                    saved, self._held = self._held, None
+                    self.last_saved = {name: self.stamp(name) for name in saved}
                 finally:
                     self._held = None
 

@@ -180,7 +180,7 @@ def test_the_fingerprint_covers_the_members_and_an_outdated_fit_promises_nothing
     assert sl.fit(study, "fitted", ["second", "harsh"]).judge == "fitted"
     with study.writing():
         study.revise("harsh")
-    with pytest.raises(SkinlabError, match="not this fit"):
+    with pytest.raises(SkinlabError, match="already has another source"):
         sl.fit(study, "fitted")
     with pytest.raises(SkinlabError, match='"harsh" has changed'):
         sl.triage(study, "fitted")
