@@ -268,7 +268,9 @@ def second_opinion(study: Study, judge: str | None = None) -> SecondOpinion:
     whole = panel(study, leading_judge(study, judge))
     judged = whole.take(whole.judge >= 0)
     if not len(judged.cells):
-        untested = AltTest(math.nan, math.nan, pd.DataFrame(), 0, "No cell has a judge's answer and two people's.")
+        untested = AltTest(
+            math.nan, math.nan, pd.DataFrame(), 0, "No case has both a judge's verdict and two people's labels."
+        )
         return SecondOpinion(untested, untested, "")
     people = pd.DataFrame(np.where(judged.codes < 0, np.nan, judged.codes), columns=list(judged.raters))
     is_numeric = all(scale.ordered and not scale.not_applicable for scale in judged.scales.values())

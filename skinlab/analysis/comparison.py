@@ -125,7 +125,9 @@ def compare_judges(
     are_repeats = len({study.sources[name].identity for name in names}) < len(names)
     whole = [paired(study, name, part, alone=are_repeats) for name in names]
     if whole[0].has_bad_class != whole[-1].has_bad_class:
-        raise SkinlabError(f'One of "{judge}" and "{earlier}" reviews values and the other rates. Compare two alike.')
+        raise SkinlabError(
+            f'One of "{judge}" and "{earlier}" reviews values and the other rates. Compare two of the same kind.'
+        )
 
     unusable = _not_held_out(study, names) if part == "test" else set()
     after, before = shared_cells(study, whole[0], whole[-1], unusable)
@@ -237,14 +239,14 @@ def _baseline_side(study: Study, baseline: Pairs) -> dict[str, Any]:
 def _notes(study: Study, judges: list[str], shared: Pairs, often_silent: list[str], *, has_unusable: bool) -> list[str]:
     limit = study.settings.thresholds.failed_calls
     notes = [
-        f'"{name}" has no answer on over {limit:.0%} of the cells; the rest may flatter it.' for name in often_silent
+        f'"{name}" has no answer on over {limit:.0%} of the cases; the rest may flatter it.' for name in often_silent
     ]
     if has_unusable:
         notes.append("Test items that were read before either judge was made, or used to fit one, are left out.")
     if study.settings.pass_rule and not shared.has_bad_class:
         notes.append("Caught and false alarms count items, under the pass rule.")
     if shared.cells["weight"].round(6).nunique() > 1:
-        notes.append("Kappa is weighted back from the sample to all items; the counts are plain.")
+        notes.append("Kappa is weighted for the sampling; the counts are not.")
     for name in judges:
         if shared.cells["item"].isin(study.sources[name].details.get("fit", {}).get("fitted_on", ())).any():
             notes.append(f'On the items that "{name}" was fitted on, its answers are cross-validated.')

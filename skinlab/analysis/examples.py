@@ -263,7 +263,7 @@ def examples_of(study: Study, heard: Heard, *, without: pd.Index | None = None) 
         rule={} if heard.reviews else study.settings.pass_rule,
     ).take(weights > 0)
     if not examples.is_enough:
-        where = "The dev part" if is_split(study) else "The study"
+        where = "The dev set" if is_split(study) else "The study"
         raise CannotFit(
             f"{where} has {counted(len(examples.items), study.settings.noun)} with answers from both people and "
             f"{listed(names)}, in {counted(len(np.unique(examples.groups)), 'group')}. A fit needs {FEWEST_ITEMS} in "

@@ -120,7 +120,10 @@ def _panel(study: Study, names: list[str]) -> tuple[pd.DataFrame, np.ndarray, bo
     """The cells that any source has, each source's answer on them in a column, and whether those are reviews."""
     frames = [rows[~rows["stale"]] for rows in map(study.ratings, names)]
     if any(rows.empty for rows in frames) or len({pairing.are_reviews(rows) for rows in frames}) > 1:
-        raise SkinlabError(f"{listed(names)} must all hold current reviews, or all current values.")
+        raise SkinlabError(
+            f"{listed(names)} cannot be compared: all must review a run or all must give values, and none may be "
+            "wholly stale."
+        )
     reviews = pairing.are_reviews(frames[0])
     is_counted = np.repeat(pairing.in_part(study, "all", *names), len(study.dimensions))
     frames = [rows[((rows["reviewed"] != "") == reviews) & is_counted[rows["cell"]]] for rows in frames]

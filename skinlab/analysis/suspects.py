@@ -71,8 +71,8 @@ def suspect_labels(study: Study, judges: Sequence[str] | None = None) -> Suspect
     """
     if not is_split(study):
         raise SkinlabError(
-            "Suspect labels need a split: mending only the labels that a judge disputes would inflate its kappa, so "
-            f"the test part must be set apart first.\n{command('split', study.argument)}"
+            "Suspect labels need a split: correcting only the labels that a judge disputes would inflate its kappa, "
+            f"so the test set must be held out first.\n{command('split', study.argument)}"
         )
     heard = hear_judges(study, judges)
     examples = examples_of(study, heard)

@@ -319,7 +319,7 @@ def test_which_sealed_texts_stay_unknown_does_not_show_the_judges_verdicts(tmp_p
 
 def test_a_waiver_covers_only_its_cases_with_their_answers(make):
     study = make(new=BASE | {"c200": "auto", "c201": "auto"})
-    with pytest.raises(sl.SkinlabError, match="does not name c202"):
+    with pytest.raises(sl.SkinlabError, match="nothing to waive for c202"):
         waive_check(study, "regressions", "c202", why="agreed", baseline="base")
     waive_check(study, "regressions", "c200", why="agreed", baseline="base")
     assert decided(study, "regressions") == ("fail", ["c201"])

@@ -81,7 +81,7 @@ def test_a_stratum_that_nobody_rated_leaves_the_rate_unknown(study):
     split(study, dict.fromkeys([*ITEMS[:60], "c900"], "test"), STRATA, {"hard": 100, "easy": 900})
     result = catalogue_rate(study)
     assert math.isnan(result.corrected.value)
-    assert "every stratum" in str(result)
+    assert "every kind of item" in str(result)
 
 
 def test_the_interval_covers_the_truth_under_stratified_sampling():

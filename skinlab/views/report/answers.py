@@ -159,7 +159,7 @@ def _among_judges(report: Report, judge: Calibration) -> str:
         return ""
     text = f"This page is about “{shortened(judge.judge)}”"
     if not report.settings.current.judge:
-        text += ", the best outside the test part"
+        text += ", the best outside the test set"
     text += f". The {len(report.judges)} judges are compared further on."
     if granted := [other.judge for other in report.judges if other.permission.grants and other.judge != judge.judge]:
         text += f" Others with a permission: {joined(granted)}."

@@ -141,7 +141,7 @@ def disagreements(report: Report) -> Iterator[Any]:
     if len(worst.cases):
         yield b.Folded("The worst cases, with everyone's reasons", [*_cases(worst, in_brief=False), b.aside(sealed)])
     if report.bias and len(report.bias.table):
-        yield b.Folded("Where the judge leans", bias_view.full(report.bias))
+        yield b.Folded("Where the judge is biased", bias_view.full(report.bias))
 
 
 def _how_often(report: Report, worst: Worst) -> str:

@@ -21,7 +21,7 @@ KINDS = {"system": "run", "human": "person", "anchor": "anchors"}
 MOST_EVENTS = 10
 MOST_SOURCES = 60
 LONGEST_SENTENCE = 240
-_TOPICS = {"test_part": "Looks at the test part", "waivers": "Waivers", "freezes": "Freezes"}
+_TOPICS = {"test_part": "Looks at the test set", "waivers": "Waivers", "freezes": "Freezes"}
 _EVENTS = {
     "test_look": "{judge} was measured on {items}",
     "test_read": "{judge}'s verdicts on {items} were read",

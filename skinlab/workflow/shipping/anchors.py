@@ -43,7 +43,7 @@ class Anchors:
     def summary(self) -> str:
         """The counts, as the gate's check on anchors stores them."""
         if self.cells.empty:
-            return "The study has no anchors: answers that experts have fixed, and that no run may move."
+            return "The study has no anchors: answers that experts have pinned, and that no run may move."
         held, moved, missing, stale = self.counts.values()
         total = counted(len(self.cells), "anchor")
         summary = f"{held:,} of {total} held: {moved:,} moved, {missing:,} missing, {stale:,} stale."

@@ -211,7 +211,7 @@ def _finished(trial: Trial, check: Check, settings: Limits) -> Check:
             f"{trial.judge} settled {check.judged:,} (kappa {kappa.value:.2f}, {kappa.low:.2f} to {kappa.high:.2f})."
         )
     if is_sealed.any():
-        sentences.append(f"Not listed, to keep the test part sealed: {is_sealed.sum():,}.")
+        sentences.append(f"Cases in the test set, which are counted but not listed: {is_sealed.sum():,}.")
     if waived:
         sentences.append(f"Waived: {listed(waived)}.")
     if lapsed:
@@ -259,4 +259,4 @@ def _notes(trial: Trial, done: dict[CheckName, Check]) -> Iterator[str]:
     if has_rates and has_others and sample.record is Record.NOTHING:
         yield "No sample is on record, so the rates assume that the labelled items were picked at random."
     if has_rates and len(outside := sample.unreached.intersection(trial.study.items.index[~answered])):
-        yield f"The rates say nothing of {counted(len(outside), 'item')} that neither the run nor a draw covered."
+        yield f"The rates say nothing of {counted(len(outside), 'item')} that neither the run nor a sample covered."

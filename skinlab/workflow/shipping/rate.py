@@ -23,7 +23,7 @@ from skinlab.workflow.shipping.cases import NO_LABEL, golden_cases, required_run
 from skinlab.workflow.shipping.judging import NO_VERDICT, chosen_judge, judge_answers
 
 LEAST_COVERED = 0.99  # of the catalogue, by strata that have a rated item
-NOT_COVERED = "People have not yet rated answers in every stratum of a sample."
+NOT_COVERED = "People have not yet rated answers on every kind of item that was sampled."
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,9 @@ def catalogue_rate(study: Study, run: str | None = None, judge: str | None = Non
             sharpened = _estimate(weighted, *_held_out_verdicts(verdicts, weighted, held_out))
             helped = _over_the_catalogue(study, run, cases, sharpened)
     if later := unseen(study, run, cases_by_item(study, run)).unreached:
-        notes.append(f"The interval allows for {counted(later, 'answer')} on items that came after the last draw.")
+        notes.append(
+            f"The interval allows for {counted(later, 'answer')} on items that were added after the last sample."
+        )
     if not answered.all():
         notes.append(f"The run has no answer on {counted((~answered).sum(), 'item')}, which the rate leaves out.")
 

@@ -129,7 +129,7 @@ def reconcile(study: Study, run: str | None = None, second: str | None = None) -
     run = required_run(study, run)
     second = study.run(second) if second else second_run(study, run)
     if study.gives_text(run) or study.gives_text(second):
-        raise SkinlabError("Runs of free text cannot be compared cell by cell. Use `skinlab gate` for them.")
+        raise SkinlabError("Runs of free text cannot be compared case by case. Use `skinlab gate` for them.")
     if second in ("", run):
         raise SkinlabError(
             f'"{run}" needs an independent second run. Score again under a new name, or name one with --second.'

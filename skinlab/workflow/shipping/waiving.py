@@ -73,7 +73,9 @@ def waive_check(
         named = result[check].cases
         if strays := sorted(set(items) - set(named["item"])):
             names = listed(named["item"].unique()) or "none"
-            raise SkinlabError(f'{check} does not name {listed(strays)} on "{result.candidate}". It names {names}.')
+            raise SkinlabError(
+                f'On "{result.candidate}", {check} has nothing to waive for {listed(strays)}. It lists {names}.'
+            )
         cases = named.loc[named["item"].isin(items), CASE].to_numpy().tolist()
         study.record(WAIVER, who=who, why=why.strip(), check=check, items=items, cases=cases, until=f"{until:%Y-%m-%d}")
     return waivers(study)[-1]

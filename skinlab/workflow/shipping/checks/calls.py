@@ -63,7 +63,7 @@ def cost(trial: Trial, budget: float) -> Check:
 
     summary = f"The budget is ${budget:g}."
     if spent.n > 1:
-        summary = f"${spent.value:.4f} a case, at most ${spent.high:.4f}. {summary}"
+        summary = f"${spent.value:.4f} a case (upper bound ${spent.high:.4f}). {summary}"
     elif spent.n:
         summary = f"${spent.value:.4f} a case. {summary}"
     check = Check(

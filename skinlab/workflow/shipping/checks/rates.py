@@ -62,13 +62,13 @@ def overall_rate(trial: Trial, target: float | Literal["people"]) -> Check:
     study = trial.study
     cases = trial.now[trial.now["stands_for"] > 0]
     if cases.empty:
-        summary = "People have labelled no case of a sample."
+        summary = "No sampled case has been labelled yet."
         return Check(CheckName.OVERALL_RATE, Decision.CANNOT_TELL, summary, remedy=first_sample(trial))
     agreement = draw(panel(study).tables("plain"), "exact")
     people = agreement.value
     threshold = people if isinstance(target, str) else target
     if math.isnan(threshold):
-        summary = "The target is the people's agreement, but no two share a case."
+        summary = "The target is the people's agreement, but no two people have rated the same case."
         return Check(CheckName.OVERALL_RATE, Decision.CANNOT_TELL, summary)
 
     passed = cases["outcome"] == Outcome.PASS
@@ -89,7 +89,7 @@ def overall_rate(trial: Trial, target: float | Literal["people"]) -> Check:
         summary += f": {value:.1%}"
     if faults.worst.is_weighted:
         summary += WEIGHTED
-    summary += f", at least {bound:.1%}. The target is {threshold:.1%}"
+    summary += f" (lower bound {bound:.1%}). The target is {threshold:.1%}"
     if isinstance(target, str):
         summary += f", the people's own agreement, which could be up to {people + leeway:.1%}"
     elif threshold > people:
@@ -115,7 +115,11 @@ def costly_errors(trial: Trial, budget: float) -> Check:
     cases = trial.unwaived(CheckName.COSTLY_ERRORS, trial.now[at_risk(trial.now)])
     is_sampled = cases["stands_for"] > 0
     if not is_sampled.any():
-        summary = "No sampled case is at risk of one." if len(cases) else "No case in the golden set is at risk of one."
+        summary = (
+            "No sampled case is at risk of a costly mistake."
+            if len(cases)
+            else "No case in the golden set is at risk of a costly mistake."
+        )
         found = explained(cases[cases["costly"]])
         return Check(CheckName.COSTLY_ERRORS, Decision.CANNOT_TELL, summary, found, threshold=budget, n=len(cases))
 
@@ -140,9 +144,9 @@ def costly_errors(trial: Trial, budget: float) -> Check:
         summary += f" to {faults.worst.share:.1%}"
     if not np.isclose(faults.worst.share, could_cost.mean()):
         summary += WEIGHTED
-    summary += f", at most {bound:.2%}. The budget is {100 * budget:g}%."
+    summary += f" (upper bound {bound:.2%}). The budget is {100 * budget:g}%."
     if not is_sampled.all():
-        summary += f" The bound leaves out {counted((~is_sampled).sum(), 'case')} that no sample drew."
+        summary += f" The bound leaves out {counted((~is_sampled).sum(), 'case')} that came from no random sample."
     if stratum is not None:
         summary += f' This assumes that only the stratum "{stratum}" of split.csv has cases at risk.'
 
@@ -178,7 +182,7 @@ def _picked_unevenly(trial: Trial) -> str:
     if at_most >= overall:
         return ""
     return (
-        f"That holds only for a random sample, and this is none: the run gives an answer that can be costly on "
+        "That holds only for a random sample, and this is not one: the run gives an answer that can be costly on "
         f"{percent(overall)} of all items, but on {percent(is_exposed[is_labelled].mean())} of the labelled ones. "
         "Draw a sample, or give the strata in split.csv."
     )
@@ -216,7 +220,7 @@ def _with_doubts(trial: Trial, check: Check, faults: Faults, cases: pd.DataFrame
         remedy = trial.labelling(cases[cases["by_judge"]])
     if worst.unseen.unreached:
         later = counted(worst.unseen.unreached, "case")
-        sentences.append(f"It counts as bad {later} on items added since the last draw.")
+        sentences.append(f"It counts {later} as bad, as those items were added after the last sample.")
     elif worst.is_thin:
         sentences.append("The sample has too few of the items on which this run could go wrong.")
 

@@ -70,7 +70,7 @@ class Finding:
 def regressions(trial: Trial) -> Check:
     """No case that the baseline passed may fail now."""
     if not trial.baselines:
-        how = f'Name one under [current] in study.toml; a first run is its own: baseline = "{trial.candidate}"'
+        how = f'Name one under [current] in study.toml. A first run can be its own: baseline = "{trial.candidate}"'
         return Check(CheckName.REGRESSIONS, Decision.CANNOT_TELL, f"There is no baseline. {how}.")
     # What the baseline never saw cannot have got worse, but a new costly error fails wherever it is.
     newer = trial.newer_than_baseline & ~trial.now["costly"] & ~trial.now["may_cost"]
@@ -95,7 +95,7 @@ def against_baseline(trial: Trial, now: pd.DataFrame, *, anchored: bool = False)
     inexcusable = new_harm | (fails & ~baseline.passed.any(axis=0) & anchored)
 
     broken = _broken(now, baseline)
-    harm = f"Costly errors that the baseline did not make: {new_harm.sum():,}." if new_harm.any() else ""
+    harm = f"Costly mistakes that the baseline did not make: {new_harm.sum():,}." if new_harm.any() else ""
     certain = Finding(Decision.FAIL if inexcusable.any() else Decision.PASS, harm, inexcusable)
     flaky = _among_flaky(now, baseline)
     unknown = _unknown(now, baseline, aside=broken.cases | inexcusable)
@@ -206,7 +206,7 @@ def _unknown(now: pd.DataFrame, baseline: Baseline, *, aside: Array) -> Finding:
     unknown = (may_be_broken | may_be_harm) & ~baseline.same_answer.any(axis=0) & ~aside
     if not unknown.any():
         return Finding(Decision.PASS, "", unknown)
-    return Finding(Decision.CANNOT_TELL, f"It is not known for {counted(unknown.sum(), 'case')}.", unknown)
+    return Finding(Decision.CANNOT_TELL, f"The outcome is not known for {counted(unknown.sum(), 'case')}.", unknown)
 
 
 def _passed_by_judge(trial: Trial, now: pd.DataFrame, baseline: Baseline) -> Finding:

@@ -20,7 +20,7 @@ def anchors(trial: Trial) -> Check:
     """No anchor may move, unless the baseline's own runs move it."""
     found = check_anchors(trial.study, trial.candidate)
     if found.cells.empty:
-        summary = f"{found.summary} To do without, set anchors = false under [gate]."
+        summary = f"{found.summary} To skip this check, set anchors = false under [gate]."
         return Check(CheckName.ANCHORS, Decision.CANNOT_TELL, summary, value=0, threshold=0)
 
     cells = trial.now.merge(found.cells[[*CELL, "state"]], how="left", on=CELL).dropna(subset="state")

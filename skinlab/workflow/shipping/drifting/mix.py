@@ -32,7 +32,7 @@ def mix_drift(earlier: Study, later: Study) -> tuple[Answer, pd.DataFrame]:
 
     came = len(after.index.difference(before.index))
     went = len(before.index.difference(after.index))
-    summary = f"{counted(came, 'item')} came and {went:,} went."
+    summary = f"{counted(came, 'item')} added and {went:,} removed."
     if before.empty or after.empty or (table.empty and came + went):
         return Answer(Shift.CANNOT_COMPARE, f"{summary} No column sorts both quarters' items into classes."), table
     table = table.loc[shift.sort_values(ascending=False, kind="stable").index].reset_index(drop=True)

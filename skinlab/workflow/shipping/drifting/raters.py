@@ -100,7 +100,7 @@ def _steadiness(study: Study, name: str, pairs: pd.DataFrame, tail: float) -> An
             )
 
     differs = cells["then"] != cells["now"]
-    summary = f"{name} gave the same answer on {(~differs).sum():,} of {counted(len(cells), 'repeated cell')}"
+    summary = f"{name} gave the same answer on {(~differs).sum():,} of {counted(len(cells), 'repeated case')}"
     if len(scales) > 1 and differs.any():
         differing = cells["dimension"][differs].value_counts()
         summary += f", and differed most on {differing.index[0]} ({differing.iloc[0]:,})"
