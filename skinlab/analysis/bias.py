@@ -39,7 +39,7 @@ class Bias(ChartedResult):
 
     table: pd.DataFrame
     judges: list[str]
-    items: int  # with a label and a verdict, outside the test part
+    items: int  # with a label and a verdict, outside the test set
     simulated: bool
     cells: dict[int, Array] = for_view()  # for each row that is found, the cells that show it
 
@@ -50,7 +50,7 @@ class Bias(ChartedResult):
 
 
 def bias(study: Study, judge: str | None = None, *, own_model: Mapping[str, str | Sequence[str]] | None = None) -> Bias:
-    """Find where judges lean, against the people's labels outside the test part.
+    """Find where judges lean, against the people's labels outside the test set.
 
     Parameters
     ----------

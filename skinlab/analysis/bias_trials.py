@@ -169,7 +169,7 @@ def slice_trial(errors: Errors, inside: Array) -> Trial | None:
 
 
 def position_trials(study: Study, judge: str) -> Iterator[Trial]:
-    """It needs no label and names no verdict, so the test part counts too."""
+    """It needs no label and names no verdict, so the test set counts too."""
     rows = study.ratings(judge)
     rows = rows[~rows["stale"] & (rows["ab"] != "") & (rows["ba"] != "")]
     if rows.empty:

@@ -84,7 +84,7 @@ class Calibration(ChartedResult):
     slices: pd.DataFrame | None  # the figures for each value of `by`, on the items that may be listed
     by: str
     cross_validated: bool  # a fitted judge's answers on the items that it learnt from were made without them
-    moved: int  # items that left the test part and still count
+    moved: int  # items that left the test set and still count
     as_read: bool  # labels that changed after verdicts were read count as they stood
     unlabelled: int  # held-out items that lack a label, and count both ways
     unreached: float  # the share of the catalogue that no held-out item stands for
@@ -142,9 +142,9 @@ def calibration(
     judge
         The judge's name. By default the one that study.toml names, or else the best on dev.
     part
-        The items to measure it on. By default the test part; failing that dev; failing that all.
+        The items to measure it on. By default the test set; failing that dev; failing that all.
     by
-        A column of the items. `slices` then has the figures for each of its values, and never from the test part.
+        A column of the items. `slices` then has the figures for each of its values, and never from the test set.
 
     Returns
     -------

@@ -35,7 +35,7 @@ class Disagreements(ChartedResult):
     """Two sides' answers on the same cells.
 
     `confusion` and `figures` count every cell. `cases` holds those that may be listed, agreements too, worst first:
-    with a judge on either side, none is from the test part. `opinions` has a row for each case and rater, and `shown`
+    with a judge on either side, none is from the test set. `opinions` has a row for each case and rater, and `shown`
     what the raters saw of each case.
     """
 
@@ -122,7 +122,7 @@ def disagreements(
     Returns
     -------
     Disagreements
-        Its `chart()` is the confusion matrix. A judge's verdicts on the test part are counted, and never listed.
+        Its `chart()` is the confusion matrix. A judge's verdicts on the test set are counted, and never listed.
 
     Examples
     --------
@@ -159,7 +159,7 @@ def disagreements(
 
 @remembered
 def cases(study: Study, source: str, part: str = "all", *, reference: str = PEOPLE) -> pd.DataFrame:
-    """Every compared cell that may be listed, worst first. With a judge on either side, none is from the test part.
+    """Every compared cell that may be listed, worst first. With a judge on either side, none is from the test set.
 
     `truth` and `given` are the reference's and the source's answers; `reviewed` is the score under review.
     `harm` is a `Harm`. `split` counts the people who differ from their commonest answer, and `cause` is the

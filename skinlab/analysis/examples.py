@@ -242,7 +242,7 @@ def is_split(study: Study) -> bool:
 
 
 def examples_of(study: Study, heard: Heard, *, without: pd.Index | None = None) -> Examples:
-    """The labelled items of the dev part; with no split, all that are not set aside. There must be enough."""
+    """The labelled items of the dev set; with no split, all that are not set aside. There must be enough."""
     names = [member.name for member in heard.members]
     truth = peoples_answers(study, heard)
     is_open = in_part(study, "dev" if is_split(study) else "all", *names)

@@ -106,7 +106,7 @@ def fit(study: Study, name: str | None = None, judges: Sequence[str] | None = No
     Parameters
     ----------
     study
-        Its dev part is fitted on; with no split, every labelled item that is not set aside.
+        Its dev set is fitted on; with no split, every labelled item that is not set aside.
     name
         The name to store the judge under. With none, the fit is only tried, and the study is not changed.
     judges

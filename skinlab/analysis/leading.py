@@ -29,7 +29,7 @@ def distinct_judges(study: Study) -> list[str]:
 
 @remembered
 def open_pairs(study: Study, judge: str) -> Pairs:
-    """A judge against the people on the sampled items that may be listed, and so tuned on: all but the test part."""
+    """A judge against the people on the sampled items that may be listed, and so tuned on: all but the test set."""
     pairs = paired(study, judge, "all")
     is_open = ~among(pairs.cells["item"], sealed_items(study))
     return replace(pairs, cells=pairs.cells[is_open & (pairs.cells["weight"] > 0)])
@@ -60,7 +60,7 @@ def leading_judge(study: Study, name: str | None = None) -> str:
     -------
     str
         The judge that study.toml names, or else the best on dev; "" if there is none. A tie goes to the newest. The
-        test part has no say, or the winner's figure on it would be flattered.
+        test set has no say, or the winner's figure on it would be flattered.
 
     Examples
     --------

@@ -28,7 +28,7 @@ _MOST_CELLS = 2000
 
 @dataclass(frozen=True)
 class Outlook(Result):
-    """A cross-validated forecast. It promises nothing: only `triage` on the test part does.
+    """A cross-validated forecast. It promises nothing: only `triage` on the test set does.
 
     `before` is the kappa of the `best` judge, and `fitted` that of a fit of all the `judges`; `kept` says that the fit
     does not beat that judge. `to_people` is the share of items that people would rate for a shown kappa of `goal`, and
@@ -59,7 +59,7 @@ def outlook(study: Study) -> Outlook | None:
     Parameters
     ----------
     study
-        Its dev part is used; with no split, every labelled item that is not set aside.
+        Its dev set is used; with no split, every labelled item that is not set aside.
 
     Returns
     -------

@@ -197,7 +197,7 @@ def group_codes(study: Study) -> Array:
 def in_part(study: Study, part: str, *sources: str) -> Array:
     """Which items count: those of a part, or "all".
 
-    No figure about a judge has few-shot items or its own examples, and none on the test part has what it was fitted on.
+    No figure about a judge has few-shot items or its own examples, and none on the test set has what it was fitted on.
     """
     if part not in (*PARTS, "all"):
         raise SkinlabError(f'There is no part "{part}". Give dev, test or all.')

@@ -59,7 +59,7 @@ class Shortfall(StrEnum):
     LOW_KAPPA = "low_kappa"
     NOT_HELD_OUT = "not_held_out"
     FAILED_CALLS = "failed_calls"
-    UNKNOWN_CASES = "unknown_cases"  # the test part lacks labels, or a stratum
+    UNKNOWN_CASES = "unknown_cases"  # the test set lacks labels, or a stratum
     OPEN_CASES = "open_cases"  # it rests on cells where the people are split
     ORDER_INFERRED = "order_inferred"  # it falls short only if the numbers are codes, and nobody has said
     FEW_LABELS = "few_labels"

@@ -20,7 +20,7 @@ from skinlab.study.settings import Thresholds
 
 @dataclass(frozen=True)
 class Ranking(ChartedResult):
-    """The judges, best first, by their kappa with the people outside the test part.
+    """The judges, best first, by their kappa with the people outside the test set.
 
     `table` has a row for each: judge; `n` cells with kappa, low and high; `gap` to the best on the cells that they
     share, with gap_low and gap_high; `as_good`, if it cannot be told from the best; `complete`, if it answered nearly
@@ -38,7 +38,7 @@ class Ranking(ChartedResult):
 def rank_judges(study: Study) -> Ranking:
     """Rank a study's judges against the people, with paired intervals.
 
-    The order comes from the labelled items outside the test part, so that choosing the winner does not flatter its
+    The order comes from the labelled items outside the test set, so that choosing the winner does not flatter its
     test figure. A judge that left many cells unanswered ranks behind those that did not.
 
     Parameters

@@ -1,4 +1,4 @@
-"""How doubtful a judge's answers are on each item: the expected cost of its mistakes, learnt on the dev part."""
+"""How doubtful a judge's answers are on each item: the expected cost of its mistakes, learnt on the dev set."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -90,7 +90,7 @@ def risks_of(study: Study, judge: str, *, plain: bool = False) -> Risks:
         itself = hear(study, [as_member(study, judge)], heard.run, heard.reviewed)
         try:
             examples = _unable_to_vouch(study, judge, heard)
-        except CannotFit:  # a new run may have labels on the test part alone
+        except CannotFit:  # a new run may have labels on the test set alone
             examples = None
     else:
         heard = hear_members(study, [as_member(study, judge)], reviews=reviews)

@@ -43,7 +43,7 @@ class SuspectLabels(Result):
 def suspect_labels(study: Study, judges: Sequence[str] | None = None) -> SuspectLabels:
     """Rank the people's dev labels by how firmly a fit of the judges, made without them, finds another value likelier.
 
-    It works with one expert. It never lists the test part, since mending only the labels that a judge disputes would
+    It works with one expert. It never lists the test set, since mending only the labels that a judge disputes would
     inflate its kappa. Labels that an anchor or a decision has settled are left out.
 
     Parameters

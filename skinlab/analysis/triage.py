@@ -38,7 +38,7 @@ class Obstacle(StrEnum):
     NOT_HELD_OUT = "not_held_out"  # no labelled test item can vouch for this judge
     FAILED_CALLS = "failed_calls"  # it lacks answers on test items far more often than on others
     NEAR_CHANCE = "near_chance"
-    UNKNOWN_CASES = "unknown_cases"  # the test part lacks labels, or a stratum
+    UNKNOWN_CASES = "unknown_cases"  # the test set lacks labels, or a stratum
     FEW_LABELS = "few_labels"
     OUT_OF_REACH = "out_of_reach"  # even its surest answers miss the goal
     NO_DIMENSION = "no_dimension"  # each dimension, or each item, needs a person for a reason of its own
@@ -71,7 +71,7 @@ class Triage(ChartedResult):
     measure, goal, value, lower
         What is promised; and its figure and lower bound on the `test_items`, at a tail of 5% over the number `tried`.
     cutoff, settles
-        The judge settles the items whose risk is at most this, which is that share of all outside the test part.
+        The judge settles the items whose risk is at most this, which is that share of all outside the test set.
     at_random
         The share of items that people would need for the same goal, if those were picked at random.
     left_out, checked_values
@@ -79,7 +79,7 @@ class Triage(ChartedResult):
     queue
         item, why and risk, riskiest first. With no promise its order is random, so that any part of it is a sample.
     curve
-        From the dev part, cross-validated: to_people (a share), hours, kappa, low, high, agreement, kappa_at_random.
+        From the dev set, cross-validated: to_people (a share), hours, kappa, low, high, agreement, kappa_at_random.
     """
 
     judge: str
@@ -140,7 +140,7 @@ def triage(
 ) -> Triage:
     """Let a judge settle the items that it is surest of, and queue the rest for people.
 
-    The risks and the curve come from the dev part. The promise comes from the test part, at 95% confidence, and is
+    The risks and the curve come from the dev set. The promise comes from the test set, at 95% confidence, and is
     logged: each further judge or goal that is tried on the same items makes every promise on them more careful. So
     choose the goal from the curve of `fit`, first. The promise assumes that an item sent to people gets the people's
     value, and that the other items are like the sample.

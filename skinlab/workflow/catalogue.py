@@ -262,7 +262,7 @@ def judge_by_rules(
     run
         The run whose scores to use. By default the current one.
     part
-        The items to review. Reviewing the test part is logged as a look at it.
+        The items to review. Reviewing the test set is logged as a look at it.
 
     Returns
     -------

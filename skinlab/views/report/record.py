@@ -154,7 +154,7 @@ def _spent(report: Report) -> Iterator[str]:
 
 @section("Where do these figures come from?")
 def provenance(report: Report) -> Iterator[Any]:
-    """Sources, looks at the test part, waivers, hashes and versions."""
+    """Sources, looks at the test set, waivers, hashes and versions."""
     details: list[b.Block] = [b.paragraph(*_standing(report)), _sources(report.record.sources)]
     if report.record.readings:
         details += [b.Heading("How the files were read"), b.bullets(report.record.readings)]

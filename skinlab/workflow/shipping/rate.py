@@ -63,7 +63,7 @@ def catalogue_rate(study: Study, run: str | None = None, judge: str | None = Non
     """Estimate the share of a run's answers that people would accept.
 
     It rests on people's verdicts on the sample, weighted for the sampling. A judge's verdicts on everything narrow it,
-    as far as they match the people's on the test part.
+    as far as they match the people's on the test set.
 
     Parameters
     ----------

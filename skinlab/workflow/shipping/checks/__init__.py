@@ -73,7 +73,7 @@ class Check(Result):
     needed: int | None = None  # about how many cases in all would show it; None if they cannot be had
     shown: bool = True  # False where the observed figure meets the threshold, and only the sample's size is lacking
     waived: list[str] = field(default_factory=list)
-    withheld: int = 0  # cases not listed, as that would show a judge's verdict on the test part
+    withheld: int = 0  # cases not listed, as that would show a judge's verdict on the test set
     judged: int = 0  # cases that rest on the judge
     kappa: Estimate | None = None  # that judge's
     remedy: Remedy | None = None  # None where no labels would settle it, or none are needed
