@@ -35,7 +35,7 @@ def _(current_study):
 
 @app.cell(hide_code=True)
 def _():
-    upload = import_form.drop_area()
+    upload = import_form.drop_area("import")
     nb.stack(
         mo.md("""
         ## 1. Drop your files
@@ -51,9 +51,9 @@ def _():
 
 @app.cell(hide_code=True)
 def _(upload):
-    files = import_form.dropped(upload)
-    layout, set_layout = mo.state(sl.Layout())
-    mo.md("## 2. Check how they were read")
+    files = import_form.dropped(upload, "import")
+    layout, set_layout = mo.state(import_form.last_layout(files))
+    nb.stack(import_form.dropped_before(upload, files), mo.md("## 2. Check how they were read"))
     return files, layout, set_layout
 
 
@@ -68,10 +68,10 @@ def _(files, layout):
 
 
 @app.cell(hide_code=True)
-def _(layout, reading, set_layout):
-    form = import_form.Form(reading, layout(), set_layout)
+def _(files, layout, reading, set_layout):
+    form = import_form.Form(reading, layout(), set_layout, files)
     form.show()
-    return
+    return (form,)
 
 
 @app.cell(hide_code=True)
@@ -88,7 +88,8 @@ def _(reading):
 
 @app.cell(hide_code=True)
 def _(files):
-    folder = mo.ui.text(free_folder(Path(next(iter(files))).stem), label="Folder")
+    _draft = import_form.draft_for(files, "folder", {"name": free_folder(Path(next(iter(files))).stem)})
+    folder = mo.ui.text(label="Folder", debounce=False, **_draft.control("name"))
     make = mo.ui.run_button(label="Make the study", kind="success")
     made = {}  # by folder: the reading that went into it, and the study
     return folder, made, make
@@ -115,10 +116,11 @@ def _(folder, make, reading):
 
 
 @app.cell
-def _(folder, made, make, reading, set_study):
+def _(folder, form, made, make, reading, set_study):
     mo.stop(isinstance(reading, sl.SkinlabError))
     if make.value and made.get(folder.value, [None])[0] is not reading:
         nb.needs(folder.value.strip(), "Give the folder a name.")
+        nb.needs(not form.is_pending, "A correction above is not applied. Press “Read it this way” first, or undo it.")
         with import_form.explained():
             _study = sl.init(folder.value.strip(), reading).study
         made[folder.value] = (reading, _study)

@@ -23,7 +23,7 @@ with app.setup:
     import skinlab as sl
     import skinlab.views.notebook as nb
     from skinlab.views import blocks, import_form, theme
-    from skinlab.views.draft import kept
+    from skinlab.views.draft import kept, kept_choice, kept_slider
     from skinlab.views.interval_chart import interval_chart
 
     SCORES = 100
@@ -99,7 +99,7 @@ def _(expert, lazy_agreement, lazy_judge, ninety):
 def _(expert):
     careful_judge = judge_labels(caught=6, false_alarms=2)
     lucky = guess("lucky", "About 50", "About 84", "About 94", right="About 84")
-    times = mo.ui.slider(1, 300, value=1, label="Shuffles", show_value=True)
+    times = mo.ui.slider(1, 300, label="Shuffles", **kept_slider("kappa times", 1))
     nb.stack(
         mo.md("""
         ## 2. How much agreement is free?
@@ -137,8 +137,8 @@ def _(careful_judge, expert, lucky, times):
 
 @app.cell(hide_code=True)
 def _():
-    caught = mo.ui.slider(0, 10, value=6, label="Caught", show_value=True)
-    false_alarms = mo.ui.slider(0, 90, value=2, label="False alarms", show_value=True)
+    caught = mo.ui.slider(0, 10, label="Caught", **kept_slider("kappa caught", 6))
+    false_alarms = mo.ui.slider(0, 90, label="False alarms", **kept_slider("kappa false_alarms", 2))
     nb.stack(
         mo.md("""
         ## 3. Kappa is the share of the rest
@@ -176,12 +176,13 @@ def _(agreement, expert, judge, kappa):
 
 @app.cell(hide_code=True)
 def _():
-    size = mo.ui.slider(100, 3000, step=100, value=100, label="Scores checked", show_value=True)
+    size = mo.ui.slider(100, 3000, step=100, label="Scores checked", **kept_slider("kappa size", 100))
     nb.stack(
         mo.md("""
         Another hundred scores would give another kappa: with only ten bad ones, a single catch moves it a long way. So
-        read the interval before the estimate. skinlab lets a judge work alone once the *low* end clears 0.6, and
-        gate releases once it clears 0.7. Keep your judge's rates, and give it more scores.
+        read the interval before the estimate. The interval is the range in which the true kappa probably lies. skinlab
+        lets a judge work alone once the *low* end clears 0.6, and lets it decide whether a change may ship once that
+        clears 0.7. Your judge stays as good as it is: give it more scores, and watch the interval close.
         """),
         size,
     )
@@ -206,7 +207,7 @@ def _(kappa_on_more):
 @app.cell(hide_code=True)
 def _():
     rarer = guess("rarer", "It falls", "It stays the same", "It rises", right="It falls")
-    share_bad = mo.ui.slider(1, 50, value=10, label="Bad scores in 100", show_value=True)
+    share_bad = mo.ui.slider(1, 50, label="Bad scores in 100", **kept_slider("kappa share_bad", 10))
     curve = as_bad_scores_get_rarer(catch_rate=0.8, false_alarm_rate=0.02)
     nb.stack(
         mo.md("""
@@ -244,12 +245,11 @@ def _(curve, rarer, share_bad):
 
 @app.cell(hide_code=True)
 def _():
-    _words = mo.md("""
+    mo.md("""
     ## 5. Work one by hand
     Kappa needs no judge: any two raters will do. Two clerks, Ana and Ben, each sorted the same 40 invoices. Type
     each answer as a decimal, a percentage or a fraction, and press Enter. Type **?** to see the working.
     """)
-    nb.stack(_words)
     return
 
 
@@ -323,7 +323,7 @@ def _(fourth_answer, steps):
 
 @app.cell(hide_code=True)
 def _():
-    unanimous = guess("unanimous", "1: they agree on all", "0: it is all luck", "There is none", right="There is none")
+    unanimous = guess("unanimous", "Exactly 1", "Exactly 0", "There is none", right="There is none")
     nb.stack(
         mo.md("""
         ## 6. When there is no kappa
@@ -406,7 +406,7 @@ def _(cautious, expert, judges, kappas, mccs):
 
 @app.cell(hide_code=True)
 def _():
-    distance = mo.ui.slider(1, 3, value=1, label="Steps missed by", show_value=True)
+    distance = mo.ui.slider(1, 3, label="Steps missed by", **kept_slider("kappa distance", 1))
     nb.stack(
         mo.md("""
         ## 8. Near misses and far misses
@@ -445,13 +445,13 @@ def _(expert_scores, judge_scores, weighted):
 
 @app.cell(hide_code=True)
 def _():
-    slips = mo.ui.slider(0, 20, value=4, label="Cai's slips", show_value=True)
+    slips = mo.ui.slider(0, 20, label="Cai's slips", **kept_slider("kappa slips", 4))
     nb.stack(
         mo.md("""
         ## 9. A third rater
         Cai joins the clerks, and answers as Ana does but for some slips. Three people make three pairs. **Fleiss'
-        kappa** and **Krippendorff's alpha** each put all pairs into one figure, and both allow for gaps. Make Cai
-        careless: the panel's figure falls, but only the pairs say who is the cause.
+        kappa** and **Krippendorff's alpha** each put all pairs into one figure, even where a rater skipped items.
+        Make Cai careless: the panel's figure falls, but only the pairs say who is the cause.
         """),
         slips,
     )
@@ -482,8 +482,10 @@ def _(panel_figures):
 
 @app.cell(hide_code=True)
 def _():
-    upload = import_form.drop_area()
-    weights = nb.choice("Weights", {"none": None, "linear": "linear", "quadratic": "quadratic"})
+    upload = import_form.drop_area("kappa")
+    weights = kept_choice(
+        None, "kappa weights", "Weights", {"none": None, "linear": "linear", "quadratic": "quadratic"}
+    )
     nb.stack(
         nb.prose(
             """
@@ -500,8 +502,9 @@ def _():
 
 @app.cell(hide_code=True)
 def _(upload):
-    files = import_form.dropped(upload)
-    layout, set_layout = mo.state(sl.Layout())
+    files = import_form.dropped(upload, "kappa")
+    layout, set_layout = mo.state(import_form.last_layout(files))
+    import_form.dropped_before(upload, files)
     return files, layout, set_layout
 
 
@@ -515,8 +518,8 @@ def _(files, layout):
 
 
 @app.cell(hide_code=True)
-def _(layout, reading, set_layout):
-    form = import_form.Form(reading, layout(), set_layout)
+def _(files, layout, reading, set_layout):
+    form = import_form.Form(reading, layout(), set_layout, files)
     form.show(with_reading=False)
     return
 
@@ -555,8 +558,8 @@ def _():
         - Compare kappas only on the same mix of cases.
         - A low kappa does not say whose fault it is. {ceiling} does, and {sizing} says how many labels you need.
         """,
-        ceiling=nb.link("ceiling", "The ceiling"),
-        sizing=nb.link("sizing", "sizing"),
+        ceiling=nb.link("ceiling", "The Ceiling page"),
+        sizing=nb.link("sizing"),
     )
     return
 
@@ -686,7 +689,9 @@ def formula(observed, chance, value):
     key = "Grey: luck. Blue: agreement beyond luck. White: disagreement. Kappa is blue's share of blue and white."
     if value < 0:
         key = "This judge agrees less often than luck would, so there is no blue, and kappa is below 0."
-    return nb.stack(mo.md(rf"$\displaystyle {in_words} = {in_numbers}$"), ruler, nb.show(blocks.aside(key)))
+    return nb.stack(
+        mo.md(rf"$\displaystyle {{{in_words}}} \allowbreak {{{{}} = {in_numbers}}}$"), ruler, nb.show(blocks.aside(key))
+    )
 
 
 @app.function(hide_code=True)
@@ -726,7 +731,7 @@ def estimates_chart(estimates, finding, *, with_thresholds=False):
     how_to_read = "With 95% intervals."
     lines = ()
     if with_thresholds:
-        how_to_read += f" Dashed: {WORK_ALONE} to work alone, {GATE} to gate."
+        how_to_read += f" Dashed: {WORK_ALONE} to work alone, {GATE} to decide what ships."
         lines = (WORK_ALONE, GATE)
     return nb.show(blocks.Chart(lambda: theme.styled(interval_chart(rows, lines=lines), finding, how_to_read)))
 
@@ -784,11 +789,12 @@ def steps_by_hand(first, second, value):
     bens = (both + ben_only) / n
     observed = (both + neither) / n
     chance = chance_agreement(first, second)
+    beyond_chance = observed - chance
     return [
         Step(
             "On what share of the invoices do they agree?",
             observed,
-            f"Add the two cells where they say the same, and divide by {n}.",
+            f"Add the two counts where they say the same, and divide by {n}.",
             f"({both} + {neither}) / {n} = {observed:.3f}",
             {both / n: "Those are the invoices that both approve. Holding the same one is agreement too."},
         ),
@@ -811,10 +817,7 @@ def steps_by_hand(first, second, value):
             value,
             "Take chance from agreement, and divide by 1 minus chance.",
             f"({observed:.3f} − {chance:.4f}) / (1 − {chance:.4f}) = {value:.3f}",
-            {
-                observed
-                - chance: "That is the agreement beyond chance. Divide it by the room there was: 1 minus chance."
-            },
+            {beyond_chance: "That is the agreement beyond chance. Divide it by the room there was: 1 minus chance."},
             leeway=0.013,
         ),
     ]

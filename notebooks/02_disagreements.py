@@ -21,8 +21,10 @@ with app.setup:
     from skinlab.views import notebook as nb
     from skinlab.views import theme
     from skinlab.views.blocks import aside
+    from skinlab.views.draft import Draft, kept, kept_choice
 
     PEOPLE = "the people"
+    EVERY_CASE = "Every case"
     CASES_A_PAGE = 6
     MOST_CHOICES = 60
     LONGEST_CHOICE = 40
@@ -48,12 +50,13 @@ def _(study):
     _second = next(name for name in _names if name != _first)
     if study.names("human") and _first not in study.names("human"):
         _second = PEOPLE
-    _parts = {"all parts": "all"} | {name: name for name in ("dev", "test") if (study.parts == name).any()}
+    _parts = {"all items": "all"} | {f"the {name} set": name for name in ("dev", "test") if (study.parts == name).any()}
+    _dimensions = {name: name for name in study.dimensions}
 
-    source = nb.choice("Compare", _names, _first)
-    reference = nb.choice("with", [PEOPLE, *_names], _second)
-    dimensions = mo.ui.multiselect(list(study.dimensions), label="only on")
-    part = nb.choice("in", _parts)
+    source = kept_choice(study, "cases source", "Compare", _names, _first)
+    reference = kept_choice(study, "cases reference", "with", [PEOPLE, *_names], _second)
+    dimensions = mo.ui.multiselect(label="only on", **kept(study, "cases dimensions", [], _dimensions))
+    part = kept_choice(study, "cases part", "in", _parts)
     _controls = [source, reference]
     if len(study.dimensions) > 1:
         _controls.append(dimensions)
@@ -75,55 +78,94 @@ def _(dimensions, part, reference, source, study):
 
 
 @app.cell(hide_code=True)
-def _(found):
-    nb.needs(found.figures.counts.n, "These two have rated nothing in common here. Choose another side or part.")
+def _(study):
+    # The chosen cells of the matrix, each as (truth, given). A click sets them, and so does a dropdown.
+    place = Draft(study, "cases cells", {"cells": []})
+    chosen_cells, choose_cells = mo.state(place["cells"])
+    return choose_cells, chosen_cells, place
+
+
+@app.cell(hide_code=True)
+def _(choose_cells, chosen_cells, found):
+    nb.needs(found.figures.counts.n, "These two have rated nothing in common here. Choose another side or set.")
+
+    def _on_click(_):
+        points = matrix.selections.get("cell", {}).get("vlPoint", {}).get("or", [])
+        choose_cells([(str(point["truth"]), str(point["given"])) for point in points])
+
     _chart = view.chart(found, clickable=True)
-    matrix = mo.ui.altair_chart(_chart.properties(title=""), chart_selection=False, legend_selection=False)
+    if _cells := in_matrix(found, chosen_cells()):
+        _chart.params[0].value = [{"truth": truth, "given": given} for truth, given in _cells]
+    matrix = mo.ui.altair_chart(
+        _chart.properties(title=""), chart_selection=False, legend_selection=False, on_change=_on_click
+    )
     nb.stack(nb.note(view.finding(found)), nb.caption(_chart), matrix)
-    return (matrix,)
+    return
+
+
+@app.cell(hide_code=True)
+def _(choose_cells, chosen_cells, found):
+    mo.stop(not found.figures.counts.n)
+    _counts = found.confusion.groupby(["truth", "given"], sort=False)["count"].sum()
+    _fullest = _counts[_counts > 0].nlargest(MOST_CHOICES).index
+    _options = {"every disagreement": []} | {cell_name(*cell): [cell] for cell in _fullest}
+    _cells = in_matrix(found, chosen_cells())
+    _shown = next((name for name, cells in _options.items() if cells == _cells), "what you clicked")
+    cell_list = mo.ui.dropdown(_options | {_shown: _cells}, value=_shown, label="List", on_change=choose_cells)
+    cell_list
+    return
 
 
 @app.cell
-def _(found, study):
-    leans = sl.bias(study, found.source) if found.source in study.names("judge") else None
-    return (leans,)
+def _(source, study):
+    biases = sl.bias(study, source.value) if source.value in study.names("judge") else None
+    return (biases,)
 
 
 @app.cell(hide_code=True)
-def _(leans):
-    _rows = leans.found.itertuples() if leans else []
-    _findings = {bias_view.finding(row): row.Index for row in _rows}
-    lean = mo.ui.radio({"Every case": None} | _findings, value="Every case", label="Click a finding to list its cases.")
-    return (lean,)
+def _(biases, study):
+    _rows = biases.found.itertuples() if biases else []
+    # A finding is kept by its words, since its number stands for another finding under another judge.
+    findings = {bias_view.finding(row): row.Index for row in _rows}
+    _options = {words: words for words in [EVERY_CASE, *findings]}
+    finding = mo.ui.radio(
+        label="Choose a finding to list its cases.", **kept(study, "cases bias", EVERY_CASE, _options)
+    )
+    return finding, findings
 
 
 @app.cell(hide_code=True)
-def _(lean, leans):
-    mo.stop(leans is None)
+def _(biases, finding, found):
+    mo.stop(biases is None or not found.figures.counts.n)
     nb.stack(
-        mo.md("## Where it leans"),
-        lean if len(leans.found) else bias_view.nothing_found(leans, leans.judges[0]),
-        nb.show(aside(bias_view.explained(leans, leans.judges[0]), bias_view.small_print(leans))),
+        mo.md("## Where the judge is biased"),
+        finding if len(biases.found) else bias_view.nothing_found(biases, biases.judges[0]),
+        nb.show(aside(bias_view.explained(biases, biases.judges[0]), bias_view.small_print(biases))),
     )
     return
 
 
 @app.cell(hide_code=True)
 def _(study):
-    column = nb.choice("Filter by", {"(nothing)": None, "item": "item"} | {name: name for name in study.items})
-    search = mo.ui.text(placeholder="words in a reason", label="Search", debounce=150)
-    order = nb.choice("Rank", {"most harmful first": "harm", "people most split first": "split"})
+    _columns = {"(nothing)": None, "item": "item"} | {name: name for name in study.items}
+    column = kept_choice(study, "cases column", "Filter by", _columns)
+    search = mo.ui.text(
+        placeholder="words in a reason", label="Search", debounce=150, **kept(study, "cases search", "")
+    )
+    order = kept_choice(
+        study, "cases order", "Rank", {"most harmful first": "harm", "people most split first": "split"}
+    )
     return column, order, search
 
 
 @app.cell(hide_code=True)
 def _(column, study):
-    # In a cell of its own, so that only a new column clears it.
+    _key = f"cases filter {column.value}"
     _values = sorted(set(study.items.get(column.value, [])) - {""})
     if 0 < len(_values) <= MOST_CHOICES and max(map(len, _values)) <= LONGEST_CHOICE:
-        wanted = mo.ui.dropdown(_values, label="is")
+        wanted = kept_choice(study, _key, "is", {"(any)": ""} | {value: value for value in _values})
     else:
-        wanted = mo.ui.text(label="contains", debounce=150)
+        wanted = mo.ui.text(label="contains", debounce=150, **kept(study, _key, ""))
     return (wanted,)
 
 
@@ -144,6 +186,19 @@ def _(column, found, search, wanted):
 
 
 @app.function(hide_code=True)
+def cell_name(truth, given):
+    """Where a cell lies in the matrix."""
+    return f"row “{truth}”, column “{given}”"
+
+
+@app.function(hide_code=True)
+def in_matrix(found, cells):
+    """Those of these (truth, given) cells that the matrix has."""
+    present = set(zip(found.confusion["truth"], found.confusion["given"], strict=True))
+    return [cell for cell in cells if cell in present]
+
+
+@app.function(hide_code=True)
 def in_cells(rows, cells):
     """The rows in these (truth, given) cells of the matrix; with none, every disagreement."""
     if not cells:
@@ -158,26 +213,27 @@ def listing(found, selection, cells):
     listable = len(in_cells(found.cases, cells))
     whole = counted(total, "disagreement")
     if cells:
-        places = joined(f"row “{truth}”, column “{given}”" for truth, given in cells)
+        places = joined(cell_name(*cell) for cell in cells)
         whole = f"{counted(total, 'case')} in {places}"
     text = f"Listing {len(selection):,} of {whole}."
     if listable > len(selection):
         text += f" The filters hide {listable - len(selection):,}."
     if total > listable:
         text += (
-            f" The test part holds {total - listable:,}, which are counted but never listed: a judge tuned on them "
+            f" The test set holds {total - listable:,}, which are counted but never listed: a judge tuned on them "
             "could no longer be tested on them."
         )
     return text
 
 
 @app.cell(hide_code=True)
-def _(filtered, found, lean, leans, matrix, order):
-    _points = matrix.selections.get("cell", {}).get("vlPoint", {}).get("or", [])
-    _cells = [(str(point["truth"]), str(point["given"])) for point in _points]
+def _(biases, chosen_cells, filtered, finding, findings, found, order, place):
+    mo.stop(not found.figures.counts.n)
+    place["cells"] = chosen_cells()
+    _cells = in_matrix(found, chosen_cells())
     selection = in_cells(filtered.cases, _cells).sort_values(order.value, ascending=False, kind="stable")
-    if lean.value is not None:
-        selection = selection[selection["cell"].isin(leans.cells[lean.value])]
+    if finding.value != EVERY_CASE:
+        selection = selection[selection["cell"].isin(biases.cells[findings[finding.value]])]
 
     page = mo.ui.number(1, math.ceil(len(selection) / CASES_A_PAGE) or 1, step=1, value=1, label="Page")
     _controls = []
@@ -203,7 +259,7 @@ def _(study):
         _columns.insert(0, "dimension")
     if study.settings.causes:
         _columns.append("cause")
-    slicing = nb.choice("Slice by", _columns)
+    slicing = kept_choice(study, "cases slicing", "Slice by", _columns)
     return (slicing,)
 
 

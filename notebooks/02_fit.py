@@ -21,7 +21,7 @@ with app.setup:
     from skinlab.views import blocks, theme
     from skinlab.views import fit as fit_view
     from skinlab.views import triage as triage_view
-    from skinlab.views.draft import kept
+    from skinlab.views.draft import Draft, kept
 
     KAPPAS = (0.6, 0.7, 0.75, 0.8, 0.85, 0.9)
     AGREEMENTS = (0.8, 0.85, 0.9, 0.95)
@@ -29,14 +29,15 @@ with app.setup:
 
 @app.cell(hide_code=True)
 def _():
+    opened = nb.current_study()
     last_split, was_split = mo.state(None)
-    return last_split, was_split
+    return last_split, opened, was_split
 
 
 @app.cell
-def _(last_split):
+def _(last_split, opened):
     last_split()  # the page starts again after a split
-    study = nb.current_study()
+    study = nb.reread(opened)
     nb.header(study, __file__)
     return (study,)
 
@@ -109,7 +110,7 @@ def _(study, tried):
             """
             ## 2. Send the doubtful ones to people
             The fit also knows where it is likely to be wrong. Let people rate those {items}, and the judge settle the
-            rest. This curve does not use the test part, so move along it as much as you like.
+            rest. This curve does not use the held-out test set, so move along it as much as you like.
             """,
             items=plural(tried.noun),
         ),
@@ -141,11 +142,15 @@ def _(point, tried):
 @app.cell(hide_code=True)
 def _(tried):
     split = mo.ui.run_button(label="Split the labels", kind="success")
-    _lack = nb.note("This study has no test part yet. A split holds some of the labels out for one.", "lacks")
+    _lack = nb.note(
+        "This study has no test set yet. A split holds some of the labelled items out for one, and cannot be undone. "
+        "From then on, the judge's verdicts on those items are counted but never listed.",
+        "lacks",
+    )
     nb.stack(
         mo.md("""
-        ## 3. Check it on the test part, and get the queue
-        The test part shows how much the judge may settle at your goal. Each try is logged, and trying several fits or
+        ## 3. Check it on the test set, and get the queue
+        The test set shows how much the judge may settle at your goal. Each try is logged, and trying several fits or
         goals sends more to people. So choose from the curve first, and ask once.
         """),
         None if tried.part == "dev" else nb.stack(_lack, split),
@@ -169,7 +174,7 @@ def _(study, tried):
     _goals |= {f"{level:.0%} agreement where the judge settles": {"agreement": level} for level in AGREEMENTS}
     goal = mo.ui.dropdown(label="Goal", **kept(study, "fit goal", {"kappa": _usual}, _goals))
     name = mo.ui.text(label="Name of the fit", debounce=False, **kept(study, "fit name", "fitted"))
-    ask = mo.ui.run_button(label="Store the fit, and check it on the test part")
+    ask = mo.ui.run_button(label="Store the fit, and check it on the test set")
     nb.stack(nb.row(goal, name), ask)
     return ask, goal, name
 
@@ -187,21 +192,24 @@ def _(ask, chosen, goal, name, study):
 @app.cell(hide_code=True)
 def _(result):
     mo.stop(result is None)
-    rater = mo.ui.text("expert", label="Rater")
     nb.stack(
+        nb.prose("### The last check, of “{judge}”", judge=result.judge),
         nb.show(*triage_view.findings(result), triage_view.remedy(result)),
         nb.download(result.queue, "queue.csv", "Download the queue") if result.to_people else None,
     )
-    return (rater,)
+    return
 
 
 @app.cell(hide_code=True)
-def _(rater, result, study):
-    mo.stop(not result.to_people)
+def _(result, study):
+    mo.stop(result is None or not result.to_people)
+    # No other cell names the box, so typing in it never redraws the button that is about to be pressed.
+    typed = Draft(study, "fit rater", {"rater": "expert"})
+    rater = mo.ui.text(label="Rater", debounce=False, **typed.control("rater"))
 
     def _workbook():
         with tempfile.TemporaryDirectory() as folder:
-            (sheet,) = sl.write_queue_sheets(study, result, rater.value.strip() or "expert", out=folder)
+            (sheet,) = sl.write_queue_sheets(study, result, typed["rater"].strip() or "expert", out=folder)
             return sheet.file.read_bytes()
 
     nb.row(rater, mo.download(_workbook, filename="queue.xlsx", label="Download it as that rater's workbook"))

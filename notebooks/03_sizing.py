@@ -23,7 +23,7 @@ with app.setup:
     from skinlab.text import command, counted, plural
     from skinlab.views import blocks, theme
     from skinlab.views import calibration as calibration_view
-    from skinlab.views.draft import kept
+    from skinlab.views.draft import kept_choice, kept_slider
     from skinlab.views.interval_chart import interval_chart
 
     SIZES = (10, 20, 30, 40, 50, 75, 100, 150, 200, 300, 400, 500, 750, 1000, 1500, 2000, 3000, 5000)
@@ -52,16 +52,10 @@ def _():
     return (study,)
 
 
-@app.function(hide_code=True)
-def stays(name, usual):
-    """A slider's options, so that it stays where it was put when the page is left."""
-    return kept(None, f"sizing {name}", usual) | {"show_value": True}
-
-
 @app.cell(hide_code=True)
 def _():
-    rate = mo.ui.slider(1, 99, label="Pass rate, %", **stays("rate", 72))
-    size = mo.ui.slider(steps=SIZES, label="Cases", **stays("size", 40))
+    rate = mo.ui.slider(1, 99, label="Pass rate, %", **kept_slider("sizing rate", 72))
+    size = mo.ui.slider(steps=SIZES, label="Cases", **kept_slider("sizing size", 40))
     nb.stack(
         mo.md("""
         ## 1. A rate is a range
@@ -101,7 +95,7 @@ def narrowing(seen):
 
 @app.cell(hide_code=True)
 def _():
-    margin = mo.ui.slider(1, 15, label="Margin, in points", **stays("margin", 3))
+    margin = mo.ui.slider(1, 15, label="Margin, in points", **kept_slider("sizing margin", 3))
     nb.stack(
         mo.md("""
         ## 2. Start from the margin
@@ -132,8 +126,8 @@ def _(margin, rate, study, to_measure):
 
 @app.cell(hide_code=True)
 def _():
-    old = mo.ui.slider(1, 99, label="Old system, %", **stays("old", 72))
-    new = mo.ui.slider(1, 99, label="New system, %", **stays("new", 78))
+    old = mo.ui.slider(1, 99, label="Old system, %", **kept_slider("sizing old", 72))
+    new = mo.ui.slider(1, 99, label="New system, %", **kept_slider("sizing new", 78))
     nb.stack(
         mo.md("""
         ## 3. Is the new one better?
@@ -171,13 +165,15 @@ def told_apart(first, second, needed):
 
 @app.cell(hide_code=True)
 def _():
-    budget = mo.ui.slider(steps=[0.1, 0.2, 0.5, 1, 2, 3, 5, 10, 20], label="Budget, %", **stays("budget", 2))
-    errors = mo.ui.slider(0, 10, label="Errors seen", **stays("errors", 0))
+    budget = mo.ui.slider(
+        steps=[0.1, 0.2, 0.5, 1, 2, 3, 5, 10, 20], label="Budget, %", **kept_slider("sizing budget", 2)
+    )
+    errors = mo.ui.slider(0, 10, label="Errors seen", **kept_slider("sizing errors", 0))
     nb.stack(
         mo.md(f"""
         ## 4. No errors seen is not no errors
-        A hundred cases without one costly error still leave room for a true rate of {exact_bound(0, 100):.2%}. That is
-        the **rule of three**: none in *n* allows about 3 in *n*. Only the cases *at risk* count. To show that harsh
+        A hundred cases without one costly mistake still leave room for a true rate of {exact_bound(0, 100):.2%}. That
+        is the **rule of three**: none in *n* allows about 3 in *n*. Only the cases *at risk* count. To show that harsh
         peels are not offered to sensitive skin you need harsh peels, however many moisturisers you test.
         """),
         nb.row(budget, errors),
@@ -216,7 +212,8 @@ def _():
     ## 5. What this study's judge still needs
     The sums above treat cases as independent. Your labels may not be: answers about one item, or one group of items,
     tend to go wrong together. This forecast takes the judge's own errors and your study's own groups, and asks when the
-    lower bound of its kappa would clear each threshold.
+    lower bound of its kappa would clear each threshold. Only *held-out* items count: those of the test set, on which
+    the judge was never tuned.
     """)
     return
 
@@ -228,9 +225,8 @@ def _(study):
         "This study has no judge yet. Add one:",
         command("import", study.argument, "FILE", "--as", "judge", "--name", "NAME"),
     )
-    _judges = {name: name for name in study.names("judge")}
-    judge = mo.ui.dropdown(label="Judge", **kept(study, "sizing judge", sl.calibration(study).judge, _judges))
-    people = mo.ui.slider(1, 5, label="Experts on each item", **stays("people", 1))
+    judge = kept_choice(study, "sizing judge", "Judge", study.names("judge"), sl.calibration(study).judge)
+    people = mo.ui.slider(1, 5, label="Experts on each item", **kept_slider("sizing people", 1))
     nb.row(judge, people)
     return judge, people
 
@@ -296,7 +292,7 @@ def next_goal(rows, noun):
     if rows["state"].isin([Prospect.UNDEFINED, Prospect.TOO_FEW]).all():
         return "There are too few labels to go by. Have people label more of the items that the judge rated."
     if (rows["state"] == Prospect.HELD_BACK).any():
-        return "The test part is large enough. Something else holds the judge back, as said below."
+        return "The test set is large enough. Something else holds the judge back, as said below."
     return "As the estimates stand, more labels would earn no further permission. Fit the judge, or mend the rubric."
 
 

@@ -24,7 +24,8 @@ with app.setup:
     from skinlab.text import command, counted, joined, shortened
     from skinlab.views import agenda, blocks, ceiling, desk, guide_change, rater_pairs, suspect_labels, theme
     from skinlab.views.cases import HARMS
-    from skinlab.views.draft import Draft
+    from skinlab.views.draft import Draft, kept, kept_choice
+    from skinlab.views.guide_form import GuideForm
     from skinlab.workflow.labelling.adjudication import arguments, decision, decisions
 
     MOST_PEOPLE = 16  # in a chart
@@ -44,23 +45,26 @@ def _():
 
 
 @app.cell(hide_code=True)
-def _():
+def _(study):
     # A cell that calls one of these runs again after each decision, or after each edit of the guide.
     last_decision, decided = mo.state(Outcome())
     last_edit, edited = mo.state(Outcome())
-    return decided, edited, last_decision, last_edit
+    # The cases to open, by title: the first of them that is listed.
+    place = Draft(study, "ceiling case", {"titles": ()})
+    return decided, edited, last_decision, last_edit, place
 
 
 @app.cell(hide_code=True)
 def _(study):
     _judges = {name: name for name in study.names("judge")} | {"(none)": ""}
-    judge = nb.choice("Judge", _judges, leading_judge(study))
-    dimension = nb.choice("Dimension", {"All dimensions": None} | {name: name for name in study.dimensions})
+    judge = kept_choice(study, "ceiling judge", "Judge", _judges, leading_judge(study))
+    _dimensions = {"All dimensions": None} | {name: name for name in study.dimensions}
+    dimension = kept_choice(study, "ceiling dimension", "Dimension", _dimensions)
     nb.stack(
         mo.md("""
         ## First, the people
         Leave the judge out for a moment. Take two people who saw the same thing, before anyone settled their
-        differences, and ask how often they gave the same answer.
+        differences, and ask how often they gave the same answer. That is their inter-rater agreement.
         """),
         desk.style(),
     )
@@ -210,14 +214,14 @@ def _(result, study):
 @app.cell(hide_code=True)
 def _(study):
     _first = DISAGREEMENTS if sl.ceiling(study, judge="").raters else SUSPECTS
-    listing = nb.choice("List", [DISAGREEMENTS, SUSPECTS, SETTLED], _first)
-    search = mo.ui.text(label="Search", placeholder="Item or dimension")
+    listing = kept_choice(study, "ceiling list", "List", [DISAGREEMENTS, SUSPECTS, SETTLED], _first)
+    search = mo.ui.text(label="Search", placeholder="Item or dimension", **kept(study, "ceiling search", ""))
     nb.stack(
         mo.md("""
         ## Settle the hard cases
         Take the people through their disagreements, most harmful first. With one expert, go through the labels that
         the judges most firmly contradict. For each case, agree on the acceptable values and write the sentence that
-        the guide lacked. The answer key follows the decision; the ceiling still rests on what each person said alone.
+        the guide lacked. The decision becomes the gold label; the ceiling still rests on what each person said alone.
         """),
         nb.row(listing, search),
     )
@@ -239,18 +243,19 @@ def _(last_decision, last_edit, listing, study):
 
 
 @app.cell(hide_code=True)
-def _(cases, last_decision, search):
+def _(cases, last_decision, place, search):
     listed = cases.matching(search.value, keep=last_decision().refused)
     _titles = dict(zip(listed["title"], listed.index, strict=True))
-    _first = next((_titles[title] for title in last_decision().up_next if title in _titles), None)
+    _first = next((_titles[title] for title in place["titles"] if title in _titles), None)
     case = nb.choice("Case", _titles, _first) if _titles else None
     return case, listed
 
 
 @app.cell(hide_code=True)
-def _(case, last_decision, listed, study):
+def _(case, last_decision, listed, place, study):
     mo.stop(case is None, nb.stack(last_decision().note, "No case is listed."))
     ahead = listed.loc[case.value :]
+    place["titles"] = tuple(ahead["title"][:1])
     form = DecisionForm(study, ahead["item"].iloc[0], ahead["dimension"].iloc[0])
     record = mo.ui.run_button(label="Record the decision", kind="success")
     nb.stack(
@@ -264,25 +269,26 @@ def _(case, last_decision, listed, study):
 
 
 @app.cell
-def _(ahead, decided, form, record, study):
+def _(ahead, decided, form, place, record, study):
     mo.stop(not record.value or form.draft.is_echo)
     try:
         # With `replacing`, a decision that was made meanwhile in another tab is not overwritten.
         sl.decide(study, form.item, form.dimension, form.values(), sentence=form.sentence(), replacing=form.stored)
     except sl.SkinlabError as refusal:
         form.draft.keep()
-        decided(Outcome(nb.note(str(refusal), "bad"), up_next=tuple(ahead["title"]), refused=ahead.head(1)))
+        decided(Outcome(nb.note(str(refusal), "bad"), refused=ahead.head(1)))
     else:
         form.draft.discard()
-        _settled = nb.note(f"Settled {form.item} on {form.dimension}.", "good")
-        decided(Outcome(_settled, up_next=tuple(ahead["title"][1:])))
+        place["titles"] = tuple(ahead["title"][1:])
+        _settled = f"Settled {form.item} on {form.dimension}. To correct that, choose “{SETTLED}” under List."
+        decided(Outcome(nb.note(_settled, "good")))
     return
 
 
 @app.cell(hide_code=True)
 def _(study):
     _dimensions = {"(choose a dimension)": ""} | {name: name for name in study.dimensions}
-    reworded = nb.choice("Reword", _dimensions, next(iter(edited_guides(study)), ""))
+    reworded = kept_choice(study, "ceiling reworded", "Reword", _dimensions, next(iter(edited_guides(study)), ""))
     mo.md("""
     ## The labelling guide
     The rubric and those sentences make the guide for the next round. If a decision calls for other words in the
@@ -346,14 +352,13 @@ class Outcome:
     """What became of the last press of a button."""
 
     note: mo.Html | None = None
-    up_next: tuple = ()  # the cases to open next, by title: the first that is still listed
     refused: pd.DataFrame | None = None  # a case whose decision was not saved, and which must stay in view
 
 
 @app.class_definition(hide_code=True)
 @dataclass(frozen=True)
 class Cases:
-    """Cells to decide on: `rows` has item, dimension, and whatever else the list shows."""
+    """Cases to decide on: `rows` has item, dimension, and whatever else the list shows."""
 
     finding: str
     rows: pd.DataFrame
@@ -385,7 +390,7 @@ class Cases:
 
 @app.class_definition(hide_code=True)
 class DecisionForm:
-    """One cell's acceptable values and sentence. It starts from the decision that holds, if there is one."""
+    """One case's acceptable values and sentence. It starts from the decision that holds, if there is one."""
 
     def __init__(self, study, item, dimension):
         self.study = study
@@ -435,34 +440,6 @@ class DecisionForm:
         }
         card = desk.item_card(self.study, self.item, self.study.run(), without=self.scale.pair)
         return desk.desk(card, [desk.cell(self.dimension, self.scale, *parts, pair=pair)], key=str(id(self)))
-
-
-@app.class_definition(hide_code=True)
-class GuideForm:
-    """A dimension's question, and the guide of each value."""
-
-    def __init__(self, study, name):
-        self.name = name
-        self.was = study.dimensions[name]
-        self.saved = {None: self.was.question} | {value: self.was.guide.get(value, "") for value in self.was.values}
-        self.draft = Draft(study, ("guide", name), self.saved)
-        self.fields = {
-            field: mo.ui.text(full_width=True, debounce=False, **self.draft.control(field)) for field in self.saved
-        }
-
-    def typed(self):
-        """What is on screen, as sl.edit_guide takes it."""
-        return {"question": self.draft[None], "guide": {value: self.draft[value] for value in self.was.values}}
-
-    def layout(self):
-        """A line for each field. Where the typed words differ, the saved ones stand under them."""
-        rows = []
-        for field, control in self.fields.items():
-            saved = "" if self.draft[field] == self.saved[field] else f"Saved: {self.saved[field]}"
-            line = '<b>{name}</b><div>{control}<p class="aside">{saved}</p></div>'
-            rows.append(nb.html(line, name=field or "Question", control=control, saved=saved))
-        grid = "display: grid; grid-template-columns: fit-content(30%) minmax(0, 1fr); gap: 0.5rem 0.8rem"
-        return nb.html('<div class="label-guide" style="{grid}">{rows}</div>', grid=grid, rows=rows)
 
 
 @app.function(hide_code=True)
@@ -518,7 +495,7 @@ def strictness_chart(leanings, reviews):
         finding = f"The strictest person is “{shortened(strictest['rater'])}”, on {strictest['dimension']}"
     unit = "share accepted, in points" if reviews else "mean score, in steps of the scale"
     how_to_read = (
-        f"Each rater's {unit}, minus the other people's on the same cells. Orange is stricter and blue more "
+        f"Each rater's {unit}, minus the other people's on the same cases. Orange is stricter and blue more "
         "generous; a grey figure may be chance."
     )
     if leanings["rater"].nunique() > MOST_PEOPLE:

@@ -1,4 +1,4 @@
-"""Is the test part fit to judge by?
+"""Is the test set fit to judge by?
 
 Labelled items have three jobs: to teach the judge, to tune it, and to test it. An item can do only one of them, and
 the test is worth only as much as it is fair, large enough and unseen.
@@ -16,6 +16,7 @@ with app.setup:
     import skinlab.views.notebook as nb
     from skinlab.text import command, counted, listed, shortened
     from skinlab.views import blocks, theme
+    from skinlab.views.draft import Draft, kept, kept_choice
 
     PARTS = ["fewshot", "dev", "test"]
     MOST_SLICES = 30
@@ -28,15 +29,17 @@ with app.setup:
 
 @app.cell(hide_code=True)
 def _():
-    last_change, changed = mo.state(None)
-    chosen = {"part": "test", "why": ""}  # outlives the controls, which are made again when the study changes
-    return changed, chosen, last_change
+    opened = nb.current_study()
+    # What the last button did, under the name of the section that shows it.
+    news, tell = mo.state({})
+    return news, opened, tell
 
 
-@app.cell(hide_code=True)
-def _(last_change):
-    study = nb.current_study()
-    nb.stack(nb.header(study, __file__), last_change())
+@app.cell
+def _(news, opened):
+    news()  # a button has changed the study, so it is read again
+    study = nb.reread(opened)
+    nb.header(study, __file__)
     return (study,)
 
 
@@ -58,50 +61,58 @@ def _(study):
 
 
 @app.cell(hide_code=True)
-def _(chosen, parts, study):
+def _(news, parts, study):
     golden = sum(parts.sizes.values()) + parts.waiting
-    size = mo.ui.number(step=1, value=chosen.get("size", 50 if golden else 200), label="New items")
+    has_spare_items = golden < len(study.items)
+    typed = Draft(study, "partition size", {"size": 50 if golden else 200})
+    size = mo.ui.number(step=1, label="New items", **typed.control("size"))
     draw = mo.ui.run_button(label="Draw them")
-    deal = mo.ui.run_button(label=f"Split the {parts.waiting:,} with no part", kind="success")
+    deal = mo.ui.run_button(label=f"Split the {parts.waiting:,} that are in no set", kind="success")
     nb.stack(
         nb.prose(
             """
             ## The golden set
-            It holds **{golden:,}** of {items}: **{fewshot:,}** few-shot to put in the prompt,
-            **{dev:,}** dev to read and tune on, and **{test:,}** test to count and never read. It can grow, and growth
-            moves nothing. Split new items once they are labelled, so that each part gets its share of the rejections.
+            These are the items for people to label: **{golden:,}** of {items}. The few-shot set has **{fewshot:,}** to
+            put in the judge's prompt, the dev set **{dev:,}** to read and tune on, and the held-out test set
+            **{test:,}** to count and never read.
+
+            Draw more at random whenever you need them. Split them among the three sets once they are labelled, so that
+            each gets its share of the rejections. **Neither step can be undone**, and neither moves an earlier item.
             """,
             golden=golden,
             items=counted(len(study.items), study.settings.noun),
             **parts.sizes,
         ),
-        nb.row(size, draw, deal if parts.waiting else ""),
+        nb.row(size, draw) if has_spare_items else "Every item is in the golden set, so none is left to draw.",
+        nb.row(deal) if parts.waiting else None,
+        news().get("golden"),
     )
-    return deal, draw, golden, size
+    return deal, draw, golden, has_spare_items, size, typed
 
 
 @app.cell(hide_code=True)
-def _(changed, study):
-    def act(change):
-        """Make a change and say what it did, unless the parts are no longer those on this page."""
+def _(study, tell):
+    shown_split = study.split
+
+    def act(section, change):
+        """Make a change and say what it did, unless the sets are no longer those on this page."""
         with nb.explained():
-            if not sl.Study.open(study.path).split.equals(study.split):
-                changed(
-                    nb.note("The parts were changed elsewhere, so nothing was done. This is how they stand.", "warn")
-                )
+            if sl.Study.open(study.path).split.equals(shown_split):
+                tell({section: nb.note(str(change()), "good")})
             else:
-                changed(nb.note(str(change()), "good"))
+                stale = "The sets were changed elsewhere, so nothing was done. The page now shows how they stand."
+                tell({section: nb.note(stale, "warn")})
 
     return (act,)
 
 
 @app.cell
-def _(act, chosen, deal, draw, parts, size, study):
+def _(act, deal, draw, parts, size, study, typed):
     if draw.value and size.value:
-        chosen["size"] = None  # the second half of a double click finds nothing to draw
-        act(lambda: sl.sample(study, int(size.value)))
+        act("golden", lambda: sl.sample(study, int(size.value)))
+        typed["size"] = None  # a second press finds nothing to draw
     if deal.value and parts.waiting:
-        act(lambda: sl.split(study))
+        act("golden", lambda: sl.split(study))
     return
 
 
@@ -128,7 +139,7 @@ def _(golden, parts):
     _chart = theme.styled(
         (_base.mark_bar(color=theme.BAD) + _numbers).properties(width=theme.WIDTH + 120, height=90),
         _finding,
-        "Test rows whose item, group or twin is also in dev or few-shot. The first two are averages over all splits.",
+        "Test rows whose item, group or duplicate is also in another set. The first two are averages over all splits.",
     )
     nb.stack(
         mo.md("""
@@ -142,19 +153,12 @@ def _(golden, parts):
 
 
 @app.cell(hide_code=True)
-def _(chosen, parts):
+def _(parts, study):
     mo.stop(not any(parts.sizes.values()))
-    by = mo.ui.dropdown(
-        parts.slicings,
-        value=chosen["by"] if chosen.get("by") in parts.slicings else parts.slicings[0],
-        label="Balance on",
-        on_change=lambda value: chosen.update(by=value),
-    )
-    part = mo.ui.dropdown(
-        ["test", "dev"], value=chosen["part"], label="Part", on_change=lambda value: chosen.update(part=value)
-    )
+    by = kept_choice(study, "partition by", "Balance on", parts.slicings)
+    part = kept_choice(study, "partition part", "Set", ["test", "dev"])
     nb.stack(
-        mo.md("## Are the parts alike?\nWhat you learn on dev carries over to test only if their mix is the same."), by
+        mo.md("## Are the sets alike?\nWhat you learn on dev carries over to test only if their mix is the same."), by
     )
     return by, part
 
@@ -181,7 +185,7 @@ def _(balance):
         alt.Chart(balance[balance["slice"].isin(_order)].dropna())
         .mark_bar()
         .encode(
-            x=alt.X("share:Q", title="Share of the part's items", axis={"format": "%", "tickCount": 6}),
+            x=alt.X("share:Q", title="Share of the set's items", axis={"format": "%", "tickCount": 6}),
             y=alt.Y("slice:N", sort=_order, title=None),
             yOffset=alt.YOffset("part:N", sort=PARTS),
             color=alt.Color("part:N", scale=_colours, title=None),
@@ -201,7 +205,7 @@ def _(part):
         ## Can each dimension be measured?
         Kappa rests on the rare answers. Ninety accepted scores and two rejected ones say little about a judge's eye for
         a bad score, and a judge works alone only on the dimensions that bear it out. Where one is thin, draw more with
-        a quota.
+        a quota (`skinlab sample --quota`).
         """),
         part,
     )
@@ -219,9 +223,9 @@ def _(measurable, part):
     _rows = measurable.sort_values("rarer", ascending=False, kind="stable")
     _thin = _rows["dimension"][_rows["enough"] == "no"]
     _enough = f"{(_rows['enough'] == 'yes').sum()} of {counted(len(_rows), 'dimension')}"
-    _finding = f"In {part.value}, {_enough} reach 30 cells outside the commonest answer."
+    _finding = f"In the {part.value} set, {_enough} have 30 cases outside the commonest answer."
     if not _rows["labelled"].any():
-        _finding = f"Nobody has labelled the {part.value} part yet."
+        _finding = f"Nobody has labelled the {part.value} set yet."
     elif len(_thin):
         _finding += f" A kappa of its own will say little on {listed(_thin)}."
     _columns = {
@@ -239,7 +243,7 @@ def _(measurable, part):
 def _(golden):
     mo.stop(not golden)
     mo.md("""
-    ## How worn is the test part?
+    ## How much has the test set been used?
     The best of many judges looks better than it is, so each one measured here tightens the bound that all must
     clear. Reading a judge's verdicts costs more: no later judge earns a permission from those items.
     """)
@@ -254,17 +258,27 @@ def _(golden, study):
 
 
 @app.cell(hide_code=True)
-def _(chosen, parts):
-    why = mo.ui.text(chosen["why"], label="Why", on_change=lambda value: chosen.update(why=value))
-    replace = mo.ui.run_button(label="Retire them to dev and draw new ones", kind="warn")
-    nb.row(why, replace) if parts.read else None
-    return replace, why
+def _(has_spare_items, news, parts, study):
+    why = mo.ui.text(label="Why", debounce=False, **kept(study, "partition why", ""))
+    retire = mo.ui.run_button(label="Retire them", kind="danger")
+    _warning = blocks.sentences(
+        f"This moves {counted(parts.read, f'test {study.settings.noun}')} to the dev set for good.",
+        "As many new ones are drawn, and people must label them before any judge can be measured on them."
+        if has_spare_items
+        else "No item is left to take their place, so import more before you measure a judge again.",
+    )
+    nb.stack(
+        nb.warned("Retire the test items that were read", _warning, why, retire) if parts.read else None,
+        news().get("wear"),
+    )
+    return retire, why
 
 
 @app.cell
-def _(act, parts, replace, study, why):
-    if replace.value and parts.read:
-        act(lambda: sl.retire(study, why=why.value))
+def _(act, has_spare_items, parts, retire, study, why):
+    if retire.value and parts.read:
+        nb.needs(why.value.strip(), "Say why, for the log.")
+        act("wear", lambda: sl.retire(study, why=why.value, n=None if has_spare_items else 0))
     return
 
 

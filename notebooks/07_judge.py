@@ -1,7 +1,7 @@
 """How can the judge do better?
 
-Read where it goes wrong on dev, change one thing, run it, and compare. Measure on the test part once, at the end.
-Only a button spends money or a look at the test part.
+Read where it goes wrong on the dev set, which is there for tuning. Change one thing, run it, and compare. Measure on
+the held-out test set once, at the end. Nothing costs money, or touches the test set, until you press a button.
 """
 
 import marimo
@@ -9,22 +9,22 @@ import marimo
 app = marimo.App(width="medium", app_title="Judge · skinlab", css_file="lab.css")
 
 with app.setup:
-    import shlex
-
     import marimo as mo
 
     import skinlab as sl
     from skinlab.llm import background, makers, tuning
     from skinlab.study.guide import ratings_at_stake
+    from skinlab.text import command
     from skinlab.views import blocks, cases, disagreements, guide_change
     from skinlab.views import notebook as nb
-    from skinlab.views.draft import Draft
+    from skinlab.views.draft import Draft, kept_choice
+    from skinlab.views.guide_form import GuideForm
 
 
 @app.cell
-def _(news):
+def _(news, opened):
     news()  # a button has changed the study, so it is read again
-    study = nb.current_study()
+    study = nb.reread(opened)
     part = "dev" if (study.parts != "").any() else "all"
     nb.header(study, __file__)
     return part, study
@@ -32,17 +32,16 @@ def _(news):
 
 @app.cell(hide_code=True)
 def _():
+    opened = nb.current_study()
     # What the last button did, under the name of the step that shows it.
     news, tell = mo.state({})
     # The forms follow states of their own, so that nothing else on the page can clear what is being typed.
     draft_reloaded, reload_draft = mo.state("keep edits")
     guide_reloaded, reload_guide = mo.state(None)
-    # Words that are typed but not saved. They outlive a reload of the page.
-    _kept = Draft(nb.current_study(), "judge", {"typed": {}}).control("typed")
-    typed = dict(_kept["value"])
-    _kept["on_change"](typed)
-    chosen_version, choose_version = mo.state("")
-    job_now, follow_job = mo.state(background.running(nb.current_study()))
+    # What is chosen, and the draft as it is typed with the saved one that it began from.
+    place = Draft(opened, "judge place", {"version": "", "case": None, "afresh": False})
+    typed = Draft(opened, "judge draft", {"edit": None})
+    job_now, follow_job = mo.state(background.running(opened))
 
     def attempt(step, change):
         """Make a change, and show what it returns or why it was refused. True if it was made."""
@@ -54,20 +53,18 @@ def _():
         return True
 
     mo.Html("""<style>
-        .lab-note { white-space: pre-line; }
-        .judge-guide { display: grid; grid-template-columns: minmax(2rem, max-content) 1fr; gap: 0.8rem; }
         .judge-job { display: flex; flex-wrap: wrap; gap: 0.4rem 1rem; align-items: center; }
         .judge-job progress { flex: 1 1 8rem; height: 0.6rem; accent-color: var(--blue); }
     </style>""")
     return (
         attempt,
-        choose_version,
-        chosen_version,
         draft_reloaded,
         follow_job,
         guide_reloaded,
         job_now,
         news,
+        opened,
+        place,
         reload_draft,
         reload_guide,
         tell,
@@ -76,18 +73,17 @@ def _():
 
 
 @app.cell(hide_code=True)
-def _(choose_version, chosen_version, study):
+def _(place, study):
     _judges = study.names("judge")
-    nb.needs(_judges, "No judge has run on this study yet. Write the first one below.")
-    version = mo.ui.dropdown(
-        _judges,
-        value=chosen_version() if chosen_version() in _judges else study.judge() or _judges[-1],
-        label="Version",
-        allow_select_none=False,
-        on_change=choose_version,
+    nb.needs(_judges, "This study has no judge yet. Write the first one below.")
+    _tie = place.control("version", {name: name for name in _judges})
+    version = mo.ui.dropdown(label="Version", **_tie | {"value": _tie["value"] or study.judge() or _judges[-1]})
+    restore = mo.ui.run_button(label="Replace the draft", kind="warn")
+    _warning = (
+        "The draft in step 2, typed or saved, gives way to this version's instructions, model and examples. "
+        "A draft that you have never run is then lost."
     )
-    restore = mo.ui.run_button(label="Edit from this version")
-    nb.stack(mo.md("## 1. Read the disagreements"), nb.row(version, restore))
+    nb.stack(mo.md("## 1. Read the disagreements"), version, nb.warned("Edit from this version", _warning, restore))
     return restore, version
 
 
@@ -100,7 +96,7 @@ def _(part, study, version):
 
 
 @app.cell(hide_code=True)
-def _(found, news, version):
+def _(found, news, place, version):
     # The same judge may have rated another run under another name. Only this version's own cases are listed.
     _its_own = found.opinions["case"][found.opinions["rater"] == version.value]
     wrong = found.cases[(found.cases["harm"] > 0) & found.cases.index.isin(_its_own)]
@@ -111,11 +107,13 @@ def _(found, news, version):
         harm=[cases.HARMS[harm].name for harm in wrong["harm"]],
         cause=wrong["cause"],
     )
+    # After a promotion no case is picked, so a second press has nothing to act on.
+    _listed = list(zip(wrong["item"], wrong["dimension"], strict=True))
+    _picked = [_listed.index(place["case"]) if place["case"] in _listed else 0]
     picked = nb.table(
         _rows.loc[:, (_rows != "").any()].reset_index(drop=True),
         selection="single",
-        # After a promotion no case is picked, so the second half of a double click has nothing to act on.
-        initial_selection=[] if "promoted" in news() else [0],
+        initial_selection=[] if "promoted" in news() else _picked,
         page_size=6,
     )
     picked
@@ -123,9 +121,10 @@ def _(found, news, version):
 
 
 @app.cell(hide_code=True)
-def _(found, news, part, picked, study, version, wrong):
+def _(found, news, part, picked, place, study, version, wrong):
     mo.stop(not len(picked.value), news().get("promoted"))
     case = wrong.iloc[picked.value.index]
+    place["case"] = (case["item"].iloc[0], case["dimension"].iloc[0])
     case_card = nb.show(*cases.case_blocks(case, found.opinions, found.shown))
     promote = mo.ui.run_button(label="Make it an example; it leaves dev for good", disabled=part != "dev")
     _export = nb.download(
@@ -165,15 +164,16 @@ def _(news):
 
 
 @app.cell(hide_code=True)
-def _(draft_reloaded, typed):
-    _study = nb.current_study()
+def _(draft_reloaded, opened, typed):
+    _study = nb.reread(opened)
     with nb.explained():
         saved = tuning.saved_draft(_study)
     _shown = saved
-    if "draft" in typed and draft_reloaded() == "keep edits":
-        _shown = typed["draft"].rebased(typed["saved"], saved)
+    if draft_reloaded() == "keep edits" and typed["edit"]:
+        _edited, _start = typed["edit"]
+        _shown = _edited.rebased(_start, saved)
     _few_shot = dict.fromkeys([*_shown.examples, *_study.parts.index[_study.parts == "fewshot"]])
-    instructions = mo.ui.text_area(_shown.instructions, label="Instructions", rows=5, full_width=True)
+    instructions = mo.ui.text_area(_shown.instructions, label="Instructions", rows=8, full_width=True, debounce=False)
     model = mo.ui.text(_shown.model, label="Model")
     examples = mo.ui.multiselect(list(_few_shot), value=_shown.examples, label="Examples")
     save = mo.ui.run_button(label="Save the draft")
@@ -188,14 +188,14 @@ def _(draft_reloaded, typed):
 @app.cell(hide_code=True)
 def _(examples, instructions, model, saved, typed):
     draft = tuning.Draft(model.value.strip(), instructions.value, examples.value)
-    typed.update(draft=draft, saved=saved)
+    typed["edit"] = (draft, saved)
     return (draft,)
 
 
 @app.cell(hide_code=True)
-def _(attempt, draft, reload_draft, save, saved):
+def _(attempt, draft, opened, reload_draft, save, saved):
     def _save():
-        tuning.save_draft(nb.current_study(), draft, saved)
+        tuning.save_draft(nb.reread(opened), draft, saved)
         return "Saved under [judge] in study.toml."
 
     if save.value:
@@ -205,77 +205,64 @@ def _(attempt, draft, reload_draft, save, saved):
 
 
 @app.cell(hide_code=True)
-def _():
-    dimension = mo.ui.dropdown(list(nb.current_study().dimensions), label="Or reword the guide of")
+def _(opened):
+    _dimensions = {"(no dimension)": ""} | {name: name for name in opened.dimensions}
+    dimension = kept_choice(opened, "judge reworded", "Or reword the guide of", _dimensions)
     dimension
     return (dimension,)
 
 
 @app.cell(hide_code=True)
-def _(dimension, guide_reloaded, typed):
+def _(dimension, guide_reloaded, opened):
     guide_reloaded()
     mo.stop(not dimension.value)
-    wording = nb.current_study().dimensions[dimension.value]
-    _question, _guide = typed.get(("guide", dimension.value), (wording.question, wording.guide))
-    question = mo.ui.text(_question, label="Question", full_width=True)
-    guide = mo.ui.dictionary(
-        {value: mo.ui.text_area(_guide.get(value, ""), rows=2, full_width=True) for value in wording.values}
-    )
+    words = GuideForm(nb.reread(opened), dimension.value)
+    boxes = words.boxes
     meaning = mo.ui.dropdown(
-        {"No, it is only clearer": False, "Yes: all ratings on this dimension become stale": True},
+        {"No, it is only clearer": False, "Yes: its ratings go stale": True},
         label="Did the meaning change? People read this guide too.",
     )
     reword = mo.ui.run_button(label="Save the guide")
-    _lines = [
-        nb.html('<div class="judge-guide"><b>{value}</b>{box}</div>', value=value, box=box)
-        for value, box in guide.items()
-    ]
-    nb.stack(question, *_lines, meaning)
-    return guide, meaning, question, reword, wording
+    nb.stack(words.layout(), meaning)
+    return boxes, meaning, reword, words
 
 
 @app.cell(hide_code=True)
-def _(dimension, guide, meaning, question, reword, typed, wording):
-    new_guide = {value: text for value, text in guide.value.items() if text or value in wording.guide}
-    typed["guide", dimension.value] = (question.value, new_guide)
-    if (question.value, new_guide) == (wording.question, wording.guide):
-        del typed["guide", dimension.value]
+def _(boxes, meaning, opened, reword, words):
+    boxes  # the warning follows what is typed
     _warning = None
     if meaning.value:
         try:
-            _stakes = ratings_at_stake(nb.current_study(), dimension.value, question=question.value, guide=new_guide)
-            _warning = nb.note(guide_change.warning(dimension.value, _stakes), "warn")
+            _stakes = ratings_at_stake(nb.reread(opened), words.name, **words.typed())
+            _warning = nb.note(guide_change.warning(words.name, _stakes), "warn")
         except sl.SkinlabError as _error:
             _warning = nb.note(str(_error), "warn")
     nb.stack(_warning, nb.row(reword))
-    return (new_guide,)
+    return
 
 
 @app.cell(hide_code=True)
-def _(attempt, dimension, meaning, new_guide, question, reload_guide, reword, wording):
+def _(attempt, meaning, opened, reload_guide, reword, words):
     def _reword():
-        change = sl.edit_guide(
-            nb.current_study(),
-            dimension.value,
-            meaning_changed=meaning.value,
-            question=question.value,
-            guide=new_guide,
-            replacing=wording,
-        )
+        study = nb.reread(opened)
+        ratings_at_stake(study, words.name, **words.typed())  # refuses if no word has changed
+        change = sl.edit_guide(study, words.name, meaning_changed=meaning.value, replacing=words.was, **words.typed())
+        words.draft.discard()
         return str(change)
 
     mo.stop(not reword.value)
     nb.needs(meaning.value is not None, "Say first whether the meaning changed.")
+    words.draft.keep()
     attempt("guide", _reword)
     reload_guide(None)
     return
 
 
 @app.cell(hide_code=True)
-def _(news, part):
+def _(news, part, place):
     # The button does not depend on the draft, so that a click straight after typing is not lost.
     run = mo.ui.run_button(label="Run on dev" if part == "dev" else "Run", kind="success")
-    afresh = mo.ui.checkbox(label="Ask afresh, under a new name")
+    afresh = mo.ui.checkbox(label="Ask afresh, under a new name", **place.control("afresh"))
     nb.stack(news().get("guide"), mo.md("## 3. See the prompt and its cost, and run it"))
     return afresh, run
 
@@ -306,13 +293,14 @@ def _(afresh, draft, forecast, name, prompt, run, study):
 
 
 @app.cell
-def _(afresh, draft, follow_job, job_now, reload_draft, run, saved, study, tell):
+def _(afresh, draft, follow_job, job_now, place, reload_draft, run, saved, study, tell):
     mo.stop(not run.value or job_now())
     try:
         tuning.save_draft(study, draft, saved)
         _name = tuning.version_name(study, tuning.saved_draft(study), afresh=afresh.value)
         # This is sl.judge(study, name), on a thread so that Stop can be pressed.
         follow_job(background.start(sl.judge, study, _name))
+        place["afresh"] = False
     except (sl.SkinlabError, OSError) as _error:
         tell({"dev": nb.note(str(_error), "bad")})
     reload_draft("keep edits")
@@ -328,7 +316,7 @@ def _(job_now):
 
 
 @app.cell(hide_code=True)
-def _(choose_version, follow_job, job, stop, tell, ticker):
+def _(follow_job, job, place, stop, tell, ticker):
     ticker.value
     job_panels = {}
     if job:
@@ -346,7 +334,7 @@ def _(choose_version, follow_job, job, stop, tell, ticker):
             job_panels[_step] = nb.stack(_bar, nb.note(job.waiting, "warn") if job.waiting else None)
         else:
             if job.result and job.result.ok:
-                choose_version(job.name)
+                place["version"] = job.name
             tell({_step: job.result or nb.note(job.problem, "bad")})
             follow_job(None)
     return (job_panels,)
@@ -361,7 +349,8 @@ def _(job_panels, news):
 @app.cell(hide_code=True)
 def _(study, version):
     _rivals = {"the version before": None} | {rival: rival for rival in tuning.other_versions(study, version.value)}
-    earlier = nb.choice("against", _rivals | {"accepting everything": "accept everything"})
+    _rivals["accepting everything"] = "accept everything"
+    earlier = kept_choice(study, "judge rival", "against", _rivals)
     nb.stack(mo.md("## 4. Compare"), nb.row(nb.html("<b>{name}</b>", name=version.value), earlier))
     return (earlier,)
 
@@ -387,14 +376,14 @@ def _(comparison):
 def _(study, version):
     is_measured = version.value in tuning.measured_on_test(study)
     calibration = sl.calibration(study, version.value, part="test") if is_measured else None
-    nb.stack(mo.md("## 5. Measure once on the test part"), nb.note(str(calibration)) if calibration else None)
+    nb.stack(mo.md("## 5. Measure once on the test set"), nb.note(str(calibration)) if calibration else None)
     return calibration, is_measured
 
 
 @app.cell(hide_code=True)
 def _(calibration, is_measured, study, version):
     if not (study.parts == "test").any():
-        _step = blocks.NextStep("set a test part aside.", [f"skinlab split {shlex.quote(study.argument)}"])
+        _step = blocks.NextStep("set a test set aside.", [command("split", study.argument)])
         mo.stop(True, nb.show(_step))
     if not tuning.can_be_asked(study, version.value):
         mo.stop(is_measured)
@@ -408,11 +397,11 @@ def _(calibration, is_measured, study, version):
         label="Finish measuring on test" if is_measured else "Measure on test", kind="warn", disabled=bool(_lack)
     )
     _warning = (
-        "The look is logged, and each further judge measured there must do better. "
+        "This is logged, and each further judge measured on the test set must clear a higher bar. "
         f"Do this when you have stopped tuning {version.value}."
     )
     if is_measured:
-        _warning = "Some test items have no verdict yet. Asking for them is no further look."
+        _warning = "Some test items have no verdict yet. Asking for them does not raise the bar."
     nb.stack(nb.note(f"{_warning} {_forecast}", "warn"), nb.row(measure), nb.note(_lack, "lacks") if _lack else None)
     return (measure,)
 

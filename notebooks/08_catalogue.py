@@ -17,9 +17,11 @@ with app.setup:
     from skinlab.skincare.lint import RULES
     from skinlab.skincare.products import SKIN_TYPES
     from skinlab.skincare.routines import MOST_CONCERNS
+    from skinlab.text import command
     from skinlab.views import lint as lint_view
     from skinlab.views import reconciliation as reconciliation_view
     from skinlab.views import routine as routine_view
+    from skinlab.views.draft import Draft, kept, kept_choice
     from skinlab.workflow import catalogue
 
     MOST_CARDS = 12
@@ -43,10 +45,9 @@ def _(study):
     nb.needs(
         study.run(),
         "The catalogue has no scores yet. Add a run:",
-        f"skinlab import {study.argument} scores.csv --as run --name first",
+        command("import", study.argument, "FILE", "--as", "run", "--name", "NAME"),
     )
-    run = nb.choice("Run", study.names("system"), study.run())
-    chosen_rule, choose_rule = mo.state("")
+    run = kept_choice(study, "catalogue run", "Run", study.names("system"), study.run())
     nb.stack(
         nb.row(run),
         mo.md("""
@@ -55,7 +56,7 @@ def _(study):
         ingredient list and holds each score against it. The words that set a rule off are marked.
         """),
     )
-    return choose_rule, chosen_rule, run
+    return (run,)
 
 
 @app.cell
@@ -66,14 +67,14 @@ def _(run, study):
 
 
 @app.cell(hide_code=True)
-def _(choose_rule, chosen_rule, lint):
+def _(lint, study):
+    _chosen = Draft(study, "catalogue rule", {"rule": ""})
     _counts = lint.findings["rule"].value_counts().to_dict()
     _options = {f"all rules ({len(lint.findings):,})": ""}
     for _name in RULES:
-        if _name in _counts or _name == chosen_rule():
+        if _name in _counts or _name == _chosen["rule"]:
             _options[f"{_name.replace('_', ' ')} ({_counts.get(_name, 0):,})"] = _name
-    _shown = next(_text for _text, _name in _options.items() if _name == chosen_rule())
-    rule = mo.ui.dropdown(_options, value=_shown, label="Show", on_change=choose_rule)
+    rule = mo.ui.dropdown(label="Show", **_chosen.control("rule", _options))
     nb.stack(nb.show(*lint_view.brief(lint)), nb.row(rule, nb.download(lint.findings, "findings.csv", "Download all")))
     return (rule,)
 
@@ -178,14 +179,15 @@ def _(reconciled):
 @app.cell(hide_code=True)
 def _(study):
     mo.stop(study.settings.rules != "skincare" or not study.run())
-    skin = nb.choice("Skin", SKIN_TYPES)
+    _concerns = {_name.replace("_", " "): _name for _name in catalogue.concerns(study)}
+    skin = kept_choice(study, "customer skin", "Skin", SKIN_TYPES)
     concerns = mo.ui.multiselect(
-        {_name.replace("_", " "): _name for _name in catalogue.concerns(study)},
-        max_selections=MOST_CONCERNS,
-        label="Concerns",
+        max_selections=MOST_CONCERNS, label="Concerns", **kept(study, "customer concerns", [], _concerns)
     )
-    sensitive = mo.ui.checkbox(label="Sensitive (no strong AHAs or abrasives)")
-    pregnant = mo.ui.checkbox(label="Pregnant (no retinoids)")
+    sensitive = mo.ui.checkbox(
+        label="Sensitive (no strong AHAs or abrasives)", **kept(study, "customer sensitive", False)
+    )
+    pregnant = mo.ui.checkbox(label="Pregnant (no retinoids)", **kept(study, "customer pregnant", False))
     nb.stack(
         mo.md("""
         ## 4. What a customer would be offered

@@ -1,6 +1,7 @@
 """May this change ship?
 
-Turn "it should be accurate" into a gate in four steps, and watch it stop a change that looks better than it is.
+A gate is the set of checks that a change must pass to ship. Turn "it should be accurate" into one in four steps, and
+watch it stop a change that looks better than it is.
 """
 
 import marimo
@@ -16,7 +17,8 @@ with app.setup:
     import skinlab.views.notebook as nb
     from skinlab.bundled import GOLDEN
     from skinlab.text import command
-    from skinlab.views import calibration, theme
+    from skinlab.views import blocks, calibration, theme
+    from skinlab.views.draft import kept, kept_choice, kept_slider
 
 
 @app.cell(hide_code=True)
@@ -39,7 +41,7 @@ def _():
 
 @app.cell
 def _():
-    invoices = sl.Study.open(GOLDEN / "invoices")
+    invoices = nb.reread(sl.Study.open(GOLDEN / "invoices"))
     routers = {run: sl.gate(invoices, run, "baseline") for run in ("baseline", "improved", "cheaper")}
     return invoices, routers
 
@@ -49,12 +51,12 @@ def _(invoices, routers):
     # What a run can be ranked on: its check, how to write the figure, and how to find the best.
     _measures = {
         "the share routed right": ("overall_rate", "{:.1%}", max),
-        "costly errors among the cases at risk": ("costly_errors", "{:.1%}", min),
+        "costly mistakes among the cases at risk": ("costly_errors", "{:.1%}", min),
         "cases broken since the baseline": ("regressions", "{:,.0f}", min),
         "95th-percentile latency": ("latency", "{:,.0f} ms", min),
         "cost a case": ("cost", "${:.4f}", min),
     }
-    measure = nb.choice("Rank the routers on", _measures)
+    measure = kept_choice(None, "gate measure", "Rank on", _measures)
     nb.stack(
         nb.prose(
             """
@@ -100,14 +102,14 @@ def _(invoices):
 
 @app.cell(hide_code=True)
 def _(clerks):
-    wish = mo.ui.slider(50, 100, value=95, label="The manager asks for this % right", show_value=True, debounce=True)
+    wish = mo.ui.slider(50, 100, label="Target, % right", debounce=True, **kept_slider("gate wish", 95))
     nb.stack(
         nb.prose(
             """
             ## 2. Measure how far the clerks agree
             Two clerks routed the same {clerks.items} invoices, each alone. They chose the same queue for
             {clerks.agreement.value:.0%} of them (kappa {clerks.people.value:.2f}, {clerks.people.low:.2f} to
-            {clerks.people.high:.2f}).
+            {clerks.people.high:.2f}). Now a manager names a target for the router. Can these labels show it?
             """,
             clerks=clerks,
         ),
@@ -135,7 +137,7 @@ def _(clerks, wish):
 
 @app.cell(hide_code=True)
 def _():
-    idle = mo.ui.switch(label="Swap in a judge that accepts everything")
+    idle = mo.ui.switch(label="Swap in a judge that accepts everything", **kept(None, "gate idle", False))
     nb.stack(
         nb.prose(
             """
@@ -157,7 +159,7 @@ def _(invoices):
 
 @app.cell
 def _(judge):
-    # The clerks' verdicts on the test part, against a judge that never rejects.
+    # The clerks' verdicts on the test set, against a judge that never rejects.
     counts = judge.overall.counts
     verdicts = ["reject"] * counts.bad + ["accept"] * counts.good
     idle_kappa = sl.kappa(verdicts, ["accept"] * len(verdicts))
@@ -181,13 +183,17 @@ def _(counts, idle, idle_kappa, judge):
 @app.cell(hide_code=True)
 def _(routers):
     _usual = routers["cheaper"]
-    _slider = {"show_value": True, "debounce": True}
-    change = mo.ui.radio(["cheaper", "improved"], value="cheaper", label="The change", inline=True)
-    average_only = mo.ui.switch(label="Check only the average")
-    use_wish = mo.ui.switch(label="Use the manager's target")
-    costly = mo.ui.slider(0.5, 10, 0.5, 100 * _usual["costly_errors"].threshold, label="Costly errors, %", **_slider)
-    seconds = mo.ui.slider(1, 8, 0.25, _usual["latency"].threshold / 1000, label="Latency, seconds", **_slider)
-    cents = mo.ui.slider(0.5, 8, 0.5, 100 * _usual["cost"].threshold, label="Cost, cents", **_slider)
+    _changes = {name: name for name in ("cheaper", "improved")}
+
+    def _budget(label, usual, *limits):
+        return mo.ui.slider(*limits, label=label, debounce=True, **kept_slider(f"gate {label}", usual))
+
+    change = mo.ui.radio(label="The change", inline=True, **kept(None, "gate change", "cheaper", _changes))
+    average_only = mo.ui.switch(label="Check only the average", **kept(None, "gate average only", False))
+    use_wish = mo.ui.switch(label="Use the manager's target", **kept(None, "gate use wish", False))
+    costly = _budget("Costly mistakes, %", 100 * _usual["costly_errors"].threshold, 0.5, 10, 0.5)
+    seconds = _budget("Latency, seconds", _usual["latency"].threshold / 1000, 1, 8, 0.25)
+    cents = _budget("Cost, cents", 100 * _usual["cost"].threshold, 0.5, 8, 0.5)
     nb.stack(
         nb.prose(
             """
@@ -216,13 +222,14 @@ def _(average_only, cents, change, costly, invoices, seconds, use_wish, wish):
             cost=cents.value / 100,
         )
     played = sl.gate(invoices, change.value, "baseline", settings=limits)
-    played
     return (played,)
 
 
 @app.cell(hide_code=True)
 def _(played):
-    nb.stack(nb.prose("### The sentence for the contract"), nb.note(played.acceptance))
+    # The next step is left out: its command would change a bundled study.
+    _checks = [block for block in played.blocks() if not isinstance(block, blocks.NextStep)]
+    nb.stack(nb.show(*_checks), nb.prose("### The sentence for the contract"), nb.note(played.acceptance))
     return
 
 
@@ -237,8 +244,9 @@ def _(study):
     _runs = study.names("system")
     _adding = command("import", study.argument, "FILE", "--as", "run")
     nb.needs(_runs, "This study has no run to gate yet. Add one:", _adding)
-    candidate = nb.choice("Candidate", _runs, study.run())
-    baseline = nb.choice("Baseline", {"(the study's own)": None} | {run: run for run in _runs})
+    candidate = kept_choice(study, "gate candidate", "Candidate", _runs, study.run())
+    _baselines = {"(the study's own)": None} | {run: run for run in _runs}
+    baseline = kept_choice(study, "gate baseline", "Baseline", _baselines)
     nb.row(candidate, baseline)
     return baseline, candidate
 

@@ -1,7 +1,7 @@
 """The form that takes a user's files in a notebook: how they were read, and controls to correct that."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -18,6 +18,7 @@ from skinlab.result import Result
 from skinlab.text import counted, joined, shortened
 from skinlab.views import blocks
 from skinlab.views import notebook as nb
+from skinlab.views.draft import Draft, kept
 
 _UNSTATED = ""
 # Each role under its name on the page. A role is the field of `Layout` that lists the column.
@@ -42,10 +43,25 @@ _BOXES = {
     "failed": ("Stands for a failed call", "-1"),
     "cut": ("Judge's score that passes", "0.5"),
 }
+# The dropdowns for a table's shape, likewise: a name and the options.
+_SHAPES = {
+    "header": ("First row", {"Names the columns": None, "Holds labels too": "none"}),
+    "rows": (
+        "Each row is",
+        {
+            "(leave it to skinlab)": None,
+            "An item of its own": "items",
+            "Several items": "several",
+            "One rater's answers": "raters",
+            "An unnamed rater's rating": "ratings",
+            "Counts of votes": "counts",
+        },
+    ),
+}
 # Messages name a command's options. On a page, these controls do the same.
 _CONTROLS = (
     {role: name for name, role in _ROLES.items()}
-    | {field: name for field, (name, _) in _BOXES.items()}
+    | {field: name for field, (name, _) in (_BOXES | _SHAPES).items()}
     | {"field": "Describes the item", "judge": "Judges", "gap": _BOXES["gaps"][0], "weights": "Weights"}
 )
 _OPTION = re.compile(r"(?<![\w-])--(?P<name>[a-z]+)")
@@ -62,17 +78,36 @@ _STYLE = """<style>
 </style>"""
 
 
-def drop_area() -> mo.ui.file:
-    """A place to drop one or more files."""
-    return mo.ui.file(kind="area", multiple=True, label="Drop your files here, or click to choose them")
+def drop_area(page: str = "") -> mo.ui.file:
+    """A place to drop one or more files. The `page` of this name finds them again after a reload."""
+    on_change = kept(None, f"{page} files", ())["on_change"]
+    label = "Drop your files here, or click to choose them"
+    return mo.ui.file(kind="area", multiple=True, label=label, on_change=on_change)
 
 
-def dropped(area: mo.ui.file) -> dict[str, bytes]:
+def dropped(area: mo.ui.file, page: str = "") -> dict[str, bytes]:
     """The dropped files' contents by name. Until there are some, this stops the cell and all that use it."""
-    mo.stop(not area.value)
-    files = {file.name: file.contents for file in area.value}
-    nb.needs(len(files) == len(area.value), "Two of these files have the same name. Rename one, and drop them again.")
+    uploads = area.value or kept(None, f"{page} files", ())["value"]
+    mo.stop(not uploads)
+    files = {file.name: file.contents for file in uploads}
+    nb.needs(len(files) == len(uploads), "Two of these files have the same name. Rename one, and drop them again.")
     return files
+
+
+def dropped_before(area: mo.ui.file, files: Mapping[str, bytes]) -> mo.Html | None:
+    """A reminder of the files, where a reload has left their area empty."""
+    return None if area.value else nb.note(f"You dropped {joined(files)} earlier. Drop files again to replace that.")
+
+
+def draft_for(files: Mapping[str, bytes], form: str, saved: Mapping[Any, Any]) -> Draft:
+    """A draft that belongs to these files, and to no others."""
+    return Draft(None, (form, hash(tuple(files.items()))), saved)
+
+
+def last_layout(files: Mapping[str, bytes]) -> Layout:
+    """How these files were last read, corrections and all."""
+    layout: Layout = draft_for(files, "layout", {"layout": Layout()})["layout"]
+    return layout
 
 
 @contextmanager
@@ -97,31 +132,59 @@ def in_the_forms_words(message: str) -> str:
 class Form:
     """What `read_labels` returned or raised, with controls that hand a corrected layout to `set_layout`.
 
+    Corrections, applied or not, are kept for the `files` that were read, and outlast a reload.
+
     Keep it in a variable: marimo forgets controls that nothing refers to.
     """
 
-    def __init__(self, reading: Reading | SkinlabError, layout: Layout, set_layout: Callable[[Layout], Any]) -> None:
+    def __init__(
+        self,
+        reading: Reading | SkinlabError,
+        layout: Layout,
+        set_layout: Callable[[Layout], Any],
+        files: Mapping[str, bytes] | None = None,
+    ) -> None:
+        files = files or {}
+        draft_for(files, "layout", {})["layout"] = layout
         self._reading = reading
         self._layout = layout
         self._set_layout = set_layout
         self._roles = _roles(reading, layout)
-        self._dropdowns = {
-            column: nb.choice("", _ROLES, role) for column, role in list(self._roles.items())[:_MOST_COLUMNS]
-        }
         judges = reading.judges if isinstance(reading, Reading) else layout.judges
         others = [name for name in dict.fromkeys([*judges, *_may_be_judges(reading)]) if name not in self._roles]
-        self._judges = mo.ui.multiselect(others, value=[name for name in judges if name in others])
-        self._boxes = {
-            field: mo.ui.text(_typed(layout, field), placeholder=f"e.g. {example}", full_width=True)
-            for field, (_, example) in _BOXES.items()
+        self._as_read: dict[Any, Any] = {
+            "judges": [name for name in others if name in judges],
+            **{("role", column): role for column, role in self._roles.items()},
+            **{field: getattr(layout, field) for field in _SHAPES},
+            **{field: _typed(layout, field) for field in _BOXES},
         }
+        self._draft = draft = draft_for(files, "corrections", self._as_read)
+        self._dropdowns = {
+            column: mo.ui.dropdown(**draft.control(("role", column), _ROLES))
+            for column in list(self._roles)[:_MOST_COLUMNS]
+        }
+        self._others: dict[str, Any] = {}
+        if not (isinstance(reading, Reading) and reading.long.export):
+            for field, (name, options) in _SHAPES.items():
+                self._others[name] = mo.ui.dropdown(**draft.control(field, options))
+        if others:
+            self._others["Judges"] = mo.ui.multiselect(**draft.control("judges", {name: name for name in others}))
+        for field, (name, example) in _BOXES.items():
+            self._others[name] = mo.ui.text(
+                placeholder=f"e.g. {example}", full_width=True, debounce=False, **draft.control(field)
+            )
         self._apply = mo.ui.button(label="Read it this way", on_click=self._on_apply)
-        self._undo = mo.ui.button(label="Undo my corrections", on_click=partial(self._choose, Layout()))
+        self._undo = mo.ui.button(label="Undo my corrections", on_click=self._on_undo)
         choices = reading.choices if isinstance(reading, Unclear) else []
         self._choices = [
             (choice.meaning, mo.ui.button(label="Choose", on_click=partial(self._choose, choice.layout)))
             for choice in choices
         ]
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether the controls hold a correction that the reading does not have yet."""
+        return any(self._draft[field] != value for field, value in self._as_read.items())
 
     def show(self, *, with_reading: bool = True) -> mo.Html:
         """The form. Leave the reading out where the page goes on to show a result that opens with it."""
@@ -134,35 +197,44 @@ class Form:
         return nb.stack(*account, self._controls())
 
     def _controls(self) -> mo.Html:
-        others: dict[str, Any] = {"Judges": self._judges} if self._judges.options else {}
-        others |= {name: self._boxes[field] for field, (name, _) in _BOXES.items()}
         unlisted = len(self._roles) - len(self._dropdowns)
         is_stuck = isinstance(self._reading, SkinlabError) and not self._choices
         return nb.html(
             '{style}<details class="import-form" {state}><summary>Correct how it is read</summary>'
             "{roles}{more}{others}{buttons}</details>",
             style=mo.Html(_STYLE),
-            state="open" if is_stuck or self._layout.stated else "",
+            state="open" if is_stuck or self.is_pending or self._layout.stated else "",
             roles=_grid(self._dropdowns) if self._dropdowns else "",
             more=f"The other {counted(unlisted, 'column')} stay as they are." if unlisted else "",
-            others=_grid(others),
-            buttons=nb.row(self._apply, self._undo) if self._layout.stated else self._apply,
+            others=_grid(self._others),
+            buttons=nb.row(self._apply, self._undo),
         )
 
     def _choose(self, layout: Layout, _clicks: object) -> None:
         self._set_layout(layout)
 
+    def _on_undo(self, _clicks: object) -> None:
+        self._draft.discard()
+        self._set_layout(Layout())
+
     def _on_apply(self, _clicks: object) -> None:
         try:
-            self._set_layout(self.corrected())
+            layout = self.corrected()
         except SkinlabError as error:
             mo.status.toast("Not changed", nb.html("{error}", error=str(error)).text, kind="danger")
+        else:
+            self._draft.discard()
+            self._set_layout(layout)
 
     def corrected(self) -> Layout:
         """The layout that the controls state now."""
-        roles = self._roles | {column: dropdown.value for column, dropdown in self._dropdowns.items()}
-        judges = [*(column for column, role in roles.items() if role == "judges"), *map(str, self._judges.value)]
-        typed = {field: _parsed(field, box.value) for field, box in self._boxes.items()}
+        typed = {field: _parsed(field, self._draft[field]) for field in _BOXES}
+        shape = {field: self._draft[field] for field in _SHAPES}
+        if any(chosen != self._as_read[field] for field, chosen in shape.items()):
+            # Another shape has other columns, so their roles are found anew.
+            return Layout(sheet=self._layout.sheet, path=self._layout.path, **shape, **typed)
+        roles = {column: self._draft["role", column] for column in self._roles}
+        judges = [*(column for column, role in roles.items() if role == "judges"), *self._draft["judges"]]
         layout = replace(self._layout, judges=judges, **typed)
         return layout if roles == self._roles else _with_roles(layout, roles)
 

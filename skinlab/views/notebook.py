@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,54 +18,40 @@ from skinlab.views.lab import STUDY_VARIABLE, Notebook, notebooks
 from skinlab.views.render import marimo
 from skinlab.views.render.marimo import caption as caption
 
-# marimo's radio buttons cannot be told apart by key, and only a frame may run a script.
-_RADIO_KEYS = """<script>
-const STEPS = {ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1};
-
-function chosenBy(key, radio) {
-  const radios = [...radio.getRootNode().querySelectorAll("[role=radio]")];
-  const at = radios.indexOf(radio);
-  if (key in STEPS) return radios.at((at + STEPS[key]) % radios.length);
-  const start = radio.ariaChecked === "true" ? at + 1 : 0;
-  const inTurn = [...radios.slice(start), ...radios.slice(0, start)];
-  return inTurn.find((other) => other.value[0].toLowerCase() === key.toLowerCase());
-}
-
-parent.document.addEventListener("keydown", (event) => {
-  const control = event.composedPath()[0];
-  if (control.role !== "radio" || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const radio = chosenBy(event.key, control);
-  if (!radio) return;
-  radio.focus();
-  radio.click();
-  event.preventDefault();
-  event.stopPropagation();
-}, true);
-
-parent.document.addEventListener("keyup", (event) => {
-  const control = event.composedPath()[0];
-  if (event.key !== "Tab" || control.role !== "radio") return;
-  const group = control.getRootNode();
-  (group.querySelector("[aria-checked=true]") ?? group.querySelector("[role=radio]")).focus();
-});
-</script>"""
+_LOADED: dict[Path, tuple[object, Study]] = {}  # each study, after the state of its files when it was read
+# Only a frame may run a script. This one hands its script to the page, once, so that it outlasts the frame.
+_FRAME = """<script type="text/plain" id="lab-script">{script}</script>
+<script>
+if (!parent.document.getElementById("lab-script")) {{
+  const {{id, text}} = document.getElementById("lab-script");
+  parent.document.head.append(Object.assign(parent.document.createElement("script"), {{id, text, type: "module"}}));
+}}
+</script>""".format(script=Path(__file__).with_suffix(".js").read_text(encoding="utf-8"))
 
 
 def current_study() -> Study:
     """The lab's study as it is on disk now. While its files stay the same, pages share it and its results."""
     with explained():
-        study = Study.open(os.environ.get(STUDY_VARIABLE))
-        files = {name: (study.path / name).stat() for name in study.store.names()}
-        return _loaded(study.path, tuple((name, s.st_mtime_ns, s.st_size, s.st_ino) for name, s in files.items()))
+        return reread(Study.open(os.environ.get(STUDY_VARIABLE)))
+
+
+def reread(study: Study) -> Study:
+    """This study as it is on disk now, even if another tab has since turned the lab to another study."""
+    with explained():
+        stats = {name: (study.path / name).stat() for name in study.store.names()}
+        files = {name: (stat.st_mtime_ns, stat.st_size, stat.st_ino) for name, stat in stats.items()}
+        if study.path not in _LOADED or _LOADED[study.path][0] != files:
+            _LOADED[study.path] = (files, _loaded(study.path))
+        return _LOADED[study.path][1]
 
 
 def switch_study(study: Study) -> None:
     """From now on, every page of this lab opens this study."""
     os.environ[STUDY_VARIABLE] = str(study.path)
+    _LOADED.clear()
 
 
-@lru_cache(maxsize=1)
-def _loaded(path: Path, _files: object) -> Study:
+def _loaded(path: Path) -> Study:
     """Reading everything now reports a damaged file once, at the top of the page."""
     study = Study.open(path)
     _ = study.parts, study.log, study.run(), study.judge(), [study.ratings(name) for name in study.sources]
@@ -122,6 +107,12 @@ def explained() -> Iterator[None]:
         needs(False, str(error))
 
 
+def warned(action: str, warning: Any, *controls: Any) -> mo.Html:
+    """Controls that do what cannot be undone, folded away with their warning. `action` is what the fold is called."""
+    template = '<details class="lab-warned"><summary>{action}</summary>{inside}</details>'
+    return html(template, action=action, inside=stack(note(warning, "warn"), row(*controls)))
+
+
 def address(notebook: Notebook) -> str:
     """Where a link to a notebook leads, in the app or in marimo's editor."""
     return f"?file={notebook.file.name}" if mo.app_meta().mode == "edit" else notebook.address
@@ -151,8 +142,8 @@ def header(study: Study, file: str) -> mo.Html:
     page = next((page for page in pages if page.file == here), Notebook(here, here.stem, here.stem, ""))
     return html(
         '<header class="lab-head"><nav><b>skinlab</b>{links}</nav><p class="study">{name} · {quarter}{marks}</p>'
-        '<h1>{page.question}</h1><p class="summary">{page.summary}</p><div hidden>{keys}</div></header>',
-        keys=mo.iframe(_RADIO_KEYS),
+        '<h1>{page.question}</h1><p class="summary">{page.summary}</p><div hidden>{script}</div></header>',
+        script=mo.iframe(_FRAME),
         links=links,
         name=study.name,
         quarter=study.quarter,

@@ -1,4 +1,7 @@
-"""One `skinlab lab` server and one headless Chromium for all the tests of the notebooks."""
+"""One `skinlab lab` server and one tab of headless Chromium for all the tests of the notebooks.
+
+A tab that has compiled marimo's scripts opens a page in half the time of a new one, so the tests take turns in it.
+"""
 
 import os
 import re
@@ -7,6 +10,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,14 +23,22 @@ from skinlab.bundled import GOLDEN, STUDIES
 from skinlab.study.folder import Study
 from skinlab.study.table import read_table
 from skinlab.views.lab import STUDY_VARIABLE, notebooks
+from tests.llm.server import PROXIES, SWITCHES, Server
 
 PATIENCE_MS = 60_000
+DESKTOP = {"width": 1366, "height": 800}
+PHONE = {"width": 390, "height": 800}
 CELL_RAISED = '"outcome":{"kind":"failed"'
 expect.set_options(timeout=PATIENCE_MS)
 
 
 def _notebook(name):
     return next(notebook for notebook in notebooks() if notebook.name == name)
+
+
+@cache
+def _app(name):
+    return runpy.run_path(str(_notebook(name).file))["app"]
 
 
 @pytest.fixture
@@ -34,19 +48,10 @@ def run_notebook(monkeypatch):
 
     def run(name, study):
         monkeypatch.setenv(STUDY_VARIABLE, str(study.path if isinstance(study, Study) else study))
-        outputs, variables = runpy.run_path(str(_notebook(name).file))["app"].run()
+        outputs, variables = _app(name).run()
         return "".join(mo.as_html(output).text for output in outputs if output is not None), variables
 
     return run
-
-
-@pytest.fixture(scope="session")
-def browser():
-    program = shutil.which("chromium")
-    if not program:
-        (pytest.fail if os.environ.get("SKINLAB_REQUIRE_BROWSER") else pytest.skip)("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, chromium_sandbox=os.geteuid() != 0)
 
 
 class Served(NamedTuple):
@@ -56,12 +61,18 @@ class Served(NamedTuple):
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """The app, on a study of its own. It has no key for a model."""
+def model_service():
+    with Server() as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, model_service):
+    """The app, on a study of its own. Its calls to a model go to a loopback server, and it has no key for OpenAI."""
     folder = tmp_path_factory.mktemp("study")
     (folder / "study.toml").write_text('format = 1\n[dimensions.label]\nvalues = ["yes", "no"]\n')
-    providers = ("GOOGLE_", "GEMINI_", "OPENAI_", "ANTHROPIC_", "OLLAMA_")
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(providers)}
+    environment = {name: value for name, value in os.environ.items() if not name.upper().startswith(SWITCHES + PROXIES)}
+    environment |= {name: value for name, value in model_service.environment.items() if "OPENAI" not in name}
     command = [Path(sys.executable).with_name("skinlab"), "lab", folder, "--headless"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as process:
         address, token = re.search(r"(http://[\d.:]+)/\?token=(\S+)", process.stdout.readline()).groups()
@@ -78,11 +89,65 @@ class Lab:
 
     def __init__(self, page, address, folder):
         self.page, self.address, self.folder = page, address, folder
-        page.on("websocket", lambda socket: setattr(self, "socket", socket))
+        self.faults = []
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("websocket", self._watch)
+        page.on("request", lambda request: self._check(request.url))
+        page.on("console", lambda line: "Content Security Policy" in line.text and self.faults.append(line.text))
+
+    def _check(self, url):
+        if not url.startswith((self.address, self.address.replace("http", "ws"), "data:", "blob:", "about:")):
+            self.faults.append(f"a request for {url}")
+
+    def _watch(self, socket):
+        self._check(socket.url)
+        self.socket = socket
+        socket.on("framereceived", lambda frame: CELL_RAISED in str(frame) and self.faults.append(frame))
 
     def rerun(self):
         """`with lab.rerun():` waits until the cells that an action sets off have run."""
         return self.socket.expect_event("framereceived", lambda frame: '"op":"completed-run"' in str(frame))
+
+    @contextmanager
+    def loading(self):
+        """`with lab.loading():` waits until the notebook that an action leads to has run."""
+        with self.page.expect_websocket():
+            yield
+        with self.rerun():
+            pass
+
+    def shows(self, text):
+        """Wait for these words."""
+        self.page.get_by_text(text).first.wait_for()
+
+    def button(self, words):
+        return self.page.locator("marimo-button button", has_text=words)
+
+    def press(self, button):
+        with self.rerun():
+            self.button(button).click()
+
+    def choose(self, label, option):
+        with self.rerun():
+            self.page.get_by_label(label, exact=True).select_option(option)
+
+    def double_click(self, button):
+        """The second click comes only when the first has had its effect, which is when it can do most harm."""
+        self.press(button)
+        self.page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+        self.page.mouse.down(click_count=2)
+        self.page.mouse.up(click_count=2)
+
+    def reload(self):
+        with self.loading():
+            self.page.reload()
+
+    @contextmanager
+    def second_tab(self):
+        tab = Lab(self.page.context.new_page(), self.address, self.folder)
+        yield tab
+        tab.page.close()
+        self.faults += tab.faults
 
     def slide_to_both_ends(self):
         """Move every slider to its top, then every one to its bottom. Gives their number."""
@@ -103,11 +168,15 @@ class Lab:
     def open(self, name, study=None):
         """`study` is a bundled study's name, a folder or a Study. None keeps the one that is there."""
         if study is not None:
-            self.page.goto("about:blank")
-            shutil.rmtree(self.folder)
+            # The old folder is set aside whole: the lab forgets what was typed only for a folder that is new.
+            self.folder.rename(Path(tempfile.mkdtemp(dir=self.folder.parent), "earlier"))
             shutil.copytree(GOLDEN / study if study in STUDIES else getattr(study, "path", study), self.folder)
-        self.page.goto(self.address + _notebook(name).address)
-        expect(self.page.locator(".lab-head, .lab-note").first).to_be_visible()
+        if name == "start":
+            self.page.goto(self.address)
+        else:
+            with self.loading():
+                self.page.goto(self.address + _notebook(name).address, wait_until="commit")
+        self.page.locator(".lab-head, .lab-note").first.wait_for()
         return self.page
 
     def study(self):
@@ -115,31 +184,28 @@ class Lab:
 
 
 @pytest.fixture(scope="session")
-def window(browser, server):
-    """A browser that has visited the printed address once."""
-    context = browser.new_context(viewport={"width": 1366, "height": 800})
-    assert context.request.get(f"{server.address}/?token={server.token}", timeout=PATIENCE_MS).ok
-    return context
+def window(server, tmp_path_factory):
+    """A browser that has visited the printed address once. With a profile on disk, it keeps its compiled scripts."""
+    program = shutil.which("chromium")
+    if not program:
+        (pytest.fail if os.environ.get("SKINLAB_REQUIRE_BROWSER") else pytest.skip)("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        context = playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"), executable_path=program, chromium_sandbox=os.geteuid() != 0
+        )
+        assert context.request.get(f"{server.address}/?token={server.token}", timeout=PATIENCE_MS).ok
+        yield context
+
+
+@pytest.fixture(scope="session")
+def _tab(window, server):
+    return Lab(window.pages[0], server.address, server.folder)
 
 
 @pytest.fixture
-def lab(window, server):
+def lab(_tab):
     """A page on the app. The test fails if it asks for anything from elsewhere, or if a cell raises."""
-    address, folder, _ = server
-    page, faults = window.new_page(), []
-    page.set_default_timeout(PATIENCE_MS)
-
-    def check(url):
-        if not url.startswith((address, address.replace("http", "ws"), "data:", "blob:", "about:")):
-            faults.append(f"a request for {url}")
-
-    def watch(socket):
-        check(socket.url)
-        socket.on("framereceived", lambda frame: CELL_RAISED in str(frame) and faults.append(frame))
-
-    page.on("request", lambda request: check(request.url))
-    page.on("websocket", watch)
-    page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-    yield Lab(page, address, folder)
-    page.close()
-    assert not faults
+    _tab.faults.clear()
+    _tab.page.set_viewport_size(DESKTOP)
+    yield _tab
+    assert not _tab.faults

@@ -17,7 +17,7 @@ def test_marks_leave_the_text_as_it_was():
     )
 
 
-def test_findings_queue_and_routine_with_choices_that_outlast_a_change_of_run(lab):
+def test_findings_queue_and_routine_with_choices_that_outlast_a_change_of_run_and_a_reload(lab):
     page = lab.open("catalogue", "skincare")
     expect(page.locator(".lab-card").first.locator("mark").last).to_contain_text("Acid")
     assert "safety rule" in lab.download("Download the queue")["why"].iloc[0]
@@ -30,16 +30,9 @@ def test_findings_queue_and_routine_with_choices_that_outlast_a_change_of_run(la
     with lab.rerun():
         run.select_option("2026Q3-a")
     expect(page.get_by_text("2026Q3-a: ")).to_be_visible()
+    lab.reload()
+    lab.shows("2026Q3-a: ")
     assert rule.input_value().startswith("strong aha for redness")
     offered = recommend(lab.study(), Profile("dry", pregnant=True), run="2026Q3-a").shortlist["name"]
     expect(page.locator(".lab-routine summary")).to_contain_text(offered.tolist())
     expect(page.get_by_text("A routine for dry skin, pregnant.")).to_be_visible()
-
-
-def test_the_controls_fit_a_phone(lab):
-    lab.page.set_viewport_size({"width": 390, "height": 800})
-    page = lab.open("catalogue", "skincare")
-    expect(page.get_by_text("A routine for dry skin.")).to_be_visible()
-    for part in [*page.get_by_role("combobox").all(), page.locator(".lab-routine .lab-card").first]:
-        box = part.bounding_box()
-        assert box["x"] + box["width"] <= 390

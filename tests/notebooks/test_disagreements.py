@@ -7,7 +7,7 @@ from skinlab.study.holdout import sealed_items
 from tests.leaning import leaning_study
 
 
-def test_clicking_a_cell_lists_its_cases(lab):
+def test_a_cell_lists_its_cases_and_no_choice_undoes_another(lab):
     page, study = lab.open("disagreements", "skincare"), lab.study()
     found, cell = sl.disagreements(study), "truth == 'reject' and given == 'accept'"
     missed, counted = found.cases.query(cell), found.confusion.query(cell)["count"].sum()
@@ -15,7 +15,7 @@ def test_clicking_a_cell_lists_its_cases(lab):
 
     page.locator("marimo-vega canvas").first.click(position={"x": 135, "y": 95})
     expect(page.get_by_text(f"Listing {len(missed)} of {counted} cases in row “reject”")).to_be_visible()
-    expect(page.get_by_text(f"The test part holds {counted - len(missed)},")).to_be_visible()
+    expect(page.get_by_text(f"The test set holds {counted - len(missed)},")).to_be_visible()
     expect(page.locator(".case").first).to_contain_text(missed["item"].iloc[0])
     saved = lab.download("Download these cases")
     assert set(saved["item"]) == set(missed["item"])
@@ -25,22 +25,34 @@ def test_clicking_a_cell_lists_its_cases(lab):
     page.get_by_placeholder("words in a reason").fill("no such words (")
     expect(page.get_by_text(f"The filters hide {len(missed)}.")).to_be_visible()
     expect(page.locator(".case")).to_have_count(0)
+    page.get_by_placeholder("words in a reason").clear()
+    lab.shows(f"Listing {len(missed)} of {counted} cases")
 
-
-def test_a_filter_stays_when_the_rank_or_the_search_changes(lab):
-    page = lab.open("disagreements", "skincare")
-    serums = sl.disagreements(lab.study()).where({"category": "serum"}).cases.query("harm > 0")
-    page.get_by_label("Filter by").select_option("category")
-    page.get_by_label("is", exact=True).select_option("serum")
-    expect(page.get_by_text(f"Listing {len(serums)} of")).to_be_visible()
+    # The dropdown follows the matrix, and does the same for those with no mouse.
+    expect(page.get_by_label("List", exact=True)).to_have_value("row “reject”, column “accept”")
+    lab.choose("in", "the dev set")
+    lab.shows(f"Listing {len(missed)} of {len(missed)} cases in row “reject”")
+    lab.choose("List", "every disagreement")
     with lab.rerun():
-        page.get_by_label("Rank").select_option("people most split first")
+        page.get_by_role("radio", name="Lenient on fine lines").press("Space")
+    lab.choose("in", "all items")
+    expect(page.get_by_role("radio", name="Lenient on fine lines")).to_be_checked()
+    with lab.rerun():
+        page.get_by_role("radio", name="Every case").click()
+
+    serums = found.where({"category": "serum"}).cases.query("harm > 0")
+    lab.choose("Filter by", "category")
+    lab.choose("is", "serum")
+    expect(page.get_by_text(f"Listing {len(serums)} of")).to_be_visible()
+    lab.choose("Rank", "people most split first")
     with lab.rerun():
         page.get_by_placeholder("words in a reason").fill(" ")
     assert set(lab.download("Download these cases")["category"]) == {"serum"}
+    lab.reload()
+    lab.shows(f"Listing {len(serums)} of")
 
 
-def test_clicking_a_lean_lists_its_cases(lab, tmp_path):
+def test_clicking_a_bias_lists_its_cases(lab, tmp_path):
     page = lab.open("disagreements", leaning_study(tmp_path, on_slice=1.2))
     with lab.rerun():
         page.get_by_text("Where topic is “t0”, it scores higher").click()

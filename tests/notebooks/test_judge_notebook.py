@@ -1,8 +1,4 @@
 import os
-import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -10,46 +6,16 @@ from playwright.sync_api import expect
 import skinlab as sl
 from skinlab.llm import tuning
 from tests.llm.server import PROXIES, SWITCHES, Server, refusal, said
-from tests.notebooks.conftest import CELL_RAISED, PATIENCE_MS, Lab
-
-
-@pytest.fixture(scope="module")
-def keyed_app(browser, tmp_path_factory):
-    """A lab whose calls go to a loopback server."""
-    folder = sl.init(tmp_path_factory.mktemp("keyed") / "study", "shopping").study.path
-    environment = {name: value for name, value in os.environ.items() if not name.upper().startswith(SWITCHES + PROXIES)}
-    command = [Path(sys.executable).with_name("skinlab"), "lab", folder, "--headless"]
-    with (
-        Server() as service,
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment | service.environment) as app,
-    ):
-        try:
-            printed = re.search(r"(http://[\d.:]+)/\S+", app.stdout.readline())
-            window = browser.new_context(viewport={"width": 1366, "height": 800})
-            window.set_default_timeout(PATIENCE_MS)
-            window.request.get(printed[0])
-            yield window, printed[1], folder, service
-            window.close()
-        finally:
-            app.terminate()
 
 
 @pytest.fixture
-def keyed(keyed_app):
-    """The Judge notebook on a fresh copy of shopping, with its `service`. The test fails if a cell raises."""
-    window, address, folder, service = keyed_app
-    service.always, service.script, service.requests, service.delay = None, {}, [], 0
-    page, faults = window.new_page(), []
-    page.on(
-        "websocket", lambda ws: ws.on("framereceived", lambda sent: CELL_RAISED in str(sent) and faults.append(sent))
-    )
-    lab = Lab(page, address, folder)
-    lab.service = service
+def keyed(lab, model_service):
+    """The Judge notebook on a fresh copy of shopping, with its `service`."""
+    model_service.always, model_service.script, model_service.requests, model_service.delay = None, {}, [], 0
+    lab.service = model_service
     lab.open("judge", "shopping")
-    expect(page.get_by_text("This draft will be stored as")).to_be_visible()
-    yield lab
-    page.close()
-    assert not faults
+    lab.shows("This draft will be stored as")
+    return lab
 
 
 def press(page, name):
@@ -57,7 +23,7 @@ def press(page, name):
 
 
 def shows(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
+    page.get_by_text(text).first.wait_for()
 
 
 def size(study, part):
@@ -67,23 +33,40 @@ def size(study, part):
 def test_without_a_key_it_works_on_the_stored_versions_and_a_double_click_promotes_once(lab):
     page = lab.open("judge", "skincare")
     shows(page, '"judge-v3" is better than "judge-v2"')
+    page.get_by_label("Model").fill("openai/gpt-4o-mini")
+    page.get_by_label("Model").blur()
+    shows(page, "Set OPENAI_API_KEY")
     expect(page.get_by_role("button", name="Run", exact=True)).to_be_disabled()
-    shows(page, "Set GEMINI_API_KEY")
+
+    # A case that is picked from a search is the one that is shown, and saving the draft leaves it there.
+    lab.choose("against", "accepting everything")
+    page.locator("marimo-table").first.get_by_placeholder("Search").fill("P069")
+    expect(page.locator("marimo-table").first.get_by_text("P631")).to_have_count(0)
+    page.locator("marimo-table").first.get_by_role("checkbox").last.click()
+    expect(page.locator(".case b").first).to_contain_text("P069")
+    lab.press("Save the draft")
+    shows(page, "Saved under [judge]")
+    expect(page.get_by_label("against")).to_have_value("accepting everything")
+
     before = lab.study()
     examples = size(before, "fewshot")
-    item = page.locator(".case b").first.inner_text().partition(" ")[0]
+    item = "P069"
     page.locator("textarea").first.fill("Typed, and not saved.")
-    button = page.get_by_role("button", name="Make it an example")
-    button.scroll_into_view_if_needed()
-    box = button.bounding_box()
-    page.mouse.dblclick(box["x"] + 20, box["y"] + 10)
+    lab.double_click("Make it an example")
     shows(page, f"The examples now include {item}")
-    page.mouse.click(box["x"] + 20, box["y"] + 10)
     expect(page.locator("textarea").first).to_have_value("Typed, and not saved.")
     press(page, "Save the draft")
     shows(page, "Saved under [judge]")
     study = lab.study()
     assert (size(study, "fewshot"), study.settings.judge["examples"][-1]) == (examples + 1, item)
+
+    expect(page.get_by_role("button", name="Replace the draft")).to_be_hidden()
+    page.get_by_text("Edit from this version").dblclick()
+    page.get_by_text("Edit from this version").click()
+    shows(page, "A draft that you have never run is then lost")
+    expect(page.locator("textarea").first).to_have_value("Typed, and not saved.")
+    lab.press("Replace the draft")
+    expect(page.locator("textarea").first).to_have_value(before.settings.judge["instructions"])
 
 
 def test_a_version_shows_its_own_runs_answer_and_reason(run_notebook, tmp_path):
@@ -105,8 +88,8 @@ def test_only_a_button_spends_money_or_a_look_and_typed_words_stay(keyed):
     dev, test, looks = size(study, "dev"), size(study, "test"), len(study.events("test_look"))
     assert service.requests == []
     page.locator("textarea").first.fill("Check <b>every</b> price: $5/$6.")
-    service.delay = 0.3
-    page.get_by_role("button", name="Run on dev").dblclick()
+    service.delay = 0.05
+    keyed.double_click("Run on dev")
     shows(page, f"{dev} of {dev} items done")
     assert "Check <b>every</b> price: $5/$6." in str(service.requests[0]["systemInstruction"])
     shows(page, '"judge-v2" is worse than')
@@ -161,7 +144,7 @@ def test_a_hung_job_can_be_stopped_even_after_a_reload(keyed):
     assert keyed.study().ratings("judge-v2")["item"].nunique() == dev - 2
 
 
-def test_a_second_tab_loses_nothing(lab):
+def test_a_second_tab_loses_nothing_and_a_new_meaning_says_first_what_it_costs(lab):
     page = lab.open("judge", "shopping")
     shows(page, "This draft will be stored as")
     study = lab.study()
@@ -177,6 +160,15 @@ def test_a_second_tab_loses_nothing(lab):
     saved = lab.study().settings.judge
     assert (saved["instructions"], saved["examples"][-1]) == ("From the second tab.", item)
 
+    lab.choose("Or reword the guide of", "tone")
+    page.get_by_label("Did the meaning change?").select_option(index=2)
+    shows(page, "No word of tone has changed")
+    page.get_by_role("group", name="Question").get_by_role("textbox").fill("Is it polite?")
+    shows(page, "ratings of tone will go stale")
+    lab.double_click("Save the guide")
+    expect(page.get_by_text("will go stale")).to_have_count(0)
+    assert lab.study().dimensions["tone"].version == 2
+
 
 def test_editing_with_no_disagreement_raises_nothing_and_survives_a_reload(lab, make_study, rate):
     study = make_study("[dimensions.fit]\nvalues = [1, 2]\n")
@@ -185,25 +177,10 @@ def test_editing_with_no_disagreement_raises_nothing_and_survives_a_reload(lab, 
     page = lab.open("judge", study)
     with lab.rerun():
         page.locator("textarea").first.fill("Be fair.")
-        page.locator("textarea").first.blur()
-    page.reload()
+    lab.reload()
     press(page, "Save the draft")
     shows(page, "Saved under [judge]")
     assert lab.study().settings.judge["instructions"] == "Be fair."
-
-
-def test_a_new_meaning_says_first_what_it_costs(lab):
-    page = lab.open("judge", "shopping")
-    page.get_by_label("Or reword the guide of").select_option("tone")
-    page.get_by_label("Did the meaning change?").select_option(index=2)
-    shows(page, "No word of tone has changed")
-    page.get_by_label("Question", exact=True).fill("Is it polite?")
-    page.get_by_label("Question", exact=True).blur()
-    shows(page, "ratings of tone will go stale")
-    with lab.rerun():
-        press(page, "Save the guide")
-    expect(page.get_by_text("will go stale")).to_have_count(0)
-    assert lab.study().dimensions["tone"].version == 2
 
 
 def test_a_judge_can_be_measured_again_on_a_new_test_part(run_notebook, tmp_path, monkeypatch):

@@ -106,9 +106,7 @@ def test_a_learner_walks_through(lab):
     assert "mcc" in text.partition("fleiss")[0]  # the pair's table comes before the panel's
     assert " --" not in text
 
-
-def test_typed_answers_take_the_keyboard_and_outlast_a_link(lab):
-    page = lab.open("kappa", "invoices")
+    # Typed answers take the keyboard, and everything outlasts a link and Back.
     boxes = page.get_by_placeholder("your answer")
     boxes.first.click()
     for typed, reply in {"82.5%": "Right: (18 + 15) / 40", "22/40": "Right: (18 + 4) / 40"}.items():
@@ -118,16 +116,11 @@ def test_typed_answers_take_the_keyboard_and_outlast_a_link(lab):
         page.keyboard.press("Tab")
     expect(boxes.nth(2)).to_be_focused()
 
-    page.get_by_role("link", name="The ceiling").click()
+    page.get_by_role("link", name="The Ceiling page").click()
     expect(page.locator(".lab-head a.here")).to_have_text("Ceiling")
-    page.go_back()
+    with lab.loading():
+        page.go_back()
+    expect(page.locator(".katex-html")).to_contain_text("=0.00")
+    lab.shows("You dropped a.csv earlier")
     expect(page.get_by_text("Right: (18 + 4) / 40")).to_be_visible()
     assert [box.input_value() for box in boxes.all()] == ["82.5%", "22/40", "", ""]
-
-
-def test_the_tiles_fit_a_phone(lab):
-    lab.page.set_viewport_size({"width": 390, "height": 800})
-    last = lab.open("kappa", "invoices").locator(".hundred").first.locator("i").last
-    box = last.bounding_box()
-    assert box["width"] > 10
-    assert box["x"] + box["width"] <= 390

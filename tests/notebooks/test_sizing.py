@@ -67,4 +67,5 @@ def test_every_slider_survives_both_ends(lab):
     assert lab.slide_to_both_ends() == 8
     expect(page.get_by_text("near 1% to within 1 point takes 454 cases")).to_be_visible()
     expect(page.get_by_text("The two rates are equal")).to_be_visible()
-    expect(lab.open("sizing").get_by_text("The two rates are equal")).to_be_visible()
+    lab.reload()
+    lab.shows("The two rates are equal")

@@ -1,6 +1,8 @@
 """Blocks in a marimo notebook: HTML, with charts that stay live."""
 
+import json
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
@@ -12,6 +14,8 @@ from skinlab.views.render import html
 from skinlab.views.theme import untitled
 
 ROOM_FOR_LABELS = 260  # beside a plot, in pixels
+# In SVG, a chart's text stays sharp on any screen, and can be found and read aloud.
+EMBEDDING = {"embedOptions": {"renderer": "svg", "actions": False}}
 
 
 def render(blocks: Iterable[b.Block]) -> mo.Html:
@@ -30,9 +34,23 @@ def figure(chart: Any) -> mo.Html:
     plot, *_ = untitled(chart)
     width = getattr(plot, "width", None)
     if not isinstance(width, int):
-        return mo.vstack([caption(chart), plot], gap=0.3)
+        return mo.vstack([caption(chart), mo.as_html(_Plot(plot))], gap=0.3)
     plot = plot.properties(width="container", autosize={"type": "fit-x", "contains": "padding"})
-    return mo.vstack([caption(chart), mo.as_html(plot).style(max_width=f"{width + ROOM_FOR_LABELS}px")], gap=0.3)
+    fitted = mo.as_html(_Plot(plot)).style(max_width=f"{width + ROOM_FOR_LABELS}px")
+    return mo.vstack([caption(chart), fitted], gap=0.3)
+
+
+@dataclass(frozen=True)
+class _Plot:
+    """A chart as marimo takes it, without the check against Vega's schema, which would slow every slider."""
+
+    chart: Any
+
+    def _mime_(self) -> tuple[str, str]:
+        from altair import VEGA_VERSION
+
+        spec = self.chart.to_dict(validate=False) | {"usermeta": EMBEDDING}
+        return f"application/vnd.vegalite.v{VEGA_VERSION}+json", json.dumps(spec, default=str)
 
 
 def caption(chart: Any) -> mo.Html:
