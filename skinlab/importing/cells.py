@@ -121,10 +121,11 @@ def _as_dimensions(long: Long, sets: dict[str, list[str]], dimensions: Collectio
             )
         for key, label in sorted(labels.items()):
             name = label if rows["dimension"].nunique() == 1 else f"{dimension}: {label}"
-            says = [
-                cell if each is None else "yes" if key in map(label_key, each) else "no"
-                for cell, each in zip(cells, chosen, strict=True)
-            ]
+            says = [cell if each is None else _yes_or_no(key, each) for cell, each in zip(cells, chosen, strict=True)]
             parts.append(these.assign(dimension=known.get(name_key(name), name), value=np.array(says)[which]))
     note = f"Cells hold sets of labels, so each label is a yes or no dimension: {counted(len(parts) - 1, 'label')}."
     return long.with_rows(pd.concat(parts), note)
+
+
+def _yes_or_no(key: str, chosen: Collection[str]) -> str:
+    return "yes" if key in map(label_key, chosen) else "no"

@@ -57,6 +57,11 @@ def about_raters(columns: Sequence[Column], judges: Collection[str]) -> str:
         return ""
     if votes := vote_counts(people):
         return f"{_named(votes)} look like counts of votes, not like raters."
+    return _about_headings(people, columns) or _about_each(people, columns) or _about_outsiders(people, columns)
+
+
+def _about_headings(people: Sequence[Column], columns: Sequence[Column]) -> str:
+    """Headings that read as questions, and not as names."""
     names = [column.name for column in columns]
     if grid(names) or of_one_rater(names):
         return "its headings seem to name both a rater and a dimension."
@@ -69,6 +74,11 @@ def about_raters(columns: Sequence[Column], judges: Collection[str]) -> str:
     phrases = [column for column in people if headings.is_phrase(column.name) and not headings.stem(column.name)]
     if len(people) > 1 and 2 * len(phrases) > len(people):
         return f"{_named(phrases)} may not be raters' names."
+    return ""
+
+
+def _about_each(people: Sequence[Column], columns: Sequence[Column]) -> str:
+    """A column that holds no labels, or that follows from the others."""
     for column in people:
         if fault := _no_rater(column, people):
             return f'"{column.name}" {fault}, and may not be a rater.'
@@ -77,6 +87,11 @@ def about_raters(columns: Sequence[Column], judges: Collection[str]) -> str:
             return f'"{column.name}" is {how}, and may not be a rater.'
         if is_consensus(column, [other for other in people if other is not column]):
             return f'"{column.name}" always sides with most of the others, and may be their consensus.'
+    return ""
+
+
+def _about_outsiders(people: Sequence[Column], columns: Sequence[Column]) -> str:
+    """Columns whose heading or labels set them apart from the rest."""
     numbered = [column for family in families(people) for column in family]
     others = [c for c in people if c not in numbered and not headings.may_be_rater(c.name)]
     if numbered and others:

@@ -183,7 +183,8 @@ def long_table(sources: Sources, layout: Layout, dimensions: Sequence[str] = (),
     if len(parts) == 1 and isinstance(parts[0], Table):
         return lengthen(parts[0], by_file(parts[0], layout), dimensions=dimensions, under_review=under_review)
     tables = [part for part in parts if isinstance(part, Table)]
-    shared = [name for name, count in Counter(name for table in tables for name in table.cells).items() if count > 1]
+    tables_with = Counter(name for table in tables for name in table.cells)
+    shared = [name for name, count in tables_with.items() if count > 1]
     exports = [
         part if isinstance(part, Export) else _as_one_of_several(part, layout, dimensions, title, shared)
         for part, title in zip(parts, sources.titles(), strict=True)

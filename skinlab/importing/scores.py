@@ -241,7 +241,9 @@ def with_confidence(long: Long) -> Long:
 
     def chance(cell: str) -> str:
         value = number(cell.removesuffix("%"))
-        return "" if value is None else label_key(str(value / 100 if cell.endswith("%") else value))
+        if value is None:
+            return ""
+        return label_key(str(value / 100 if cell.endswith("%") else value))
 
     confidence = respell(rows["confidence"], chance).where(rows["rater"].isin(long.judges), "")
     chances = pd.to_numeric(confidence.mask(confidence == ""))

@@ -37,7 +37,10 @@ class Sources:
         given = list(files) if isinstance(files, list | tuple) else [files]
         if not given or not all(isinstance(file, str | Path | pd.DataFrame | Table) for file in given):
             raise SkinlabError(f"Give a file, a folder, a DataFrame or a list of them, not {files!r:.60}.")
-        self.uploads = dict(data) if isinstance(data, Mapping) else {} if data is None else {str(given[0]): data}
+        if data is None or isinstance(data, Mapping):
+            self.uploads = dict(data or {})
+        else:
+            self.uploads = {str(given[0]): data}
         self.files = [inside for file in given for inside in self._within(file)]
         self.expect = expect
         are_on_disk = data is None and all(isinstance(file, str | Path) for file in given)

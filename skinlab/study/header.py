@@ -31,10 +31,9 @@ def find_header(rows: Rows, keys: set[str]) -> Header | None:
     widest = max(filled, default=0)
     if not widest:
         return None
-    expected = [
-        len(keys & {name_key(cell) for cell in row if len(cell) < _LONGEST_HEADING}) if count > 1 or widest == 1 else 0
-        for row, count in zip(rows, filled, strict=True)
-    ]
+    # A lone cell in a wider table is a title, whatever it says.
+    is_title = [count <= 1 < widest for count in filled]
+    expected = [0 if is_title[at] else _known_headings(row, keys) for at, row in enumerate(rows)]
     first_wide = next(at for at, count in enumerate(filled) if count > widest / 2)
     # The last row heads nothing, and may have been cut short.
     lower = [at for at in range(first_wide + 1, len(rows) - 1) if expected[at] and _could_head(rows, at)]
@@ -65,6 +64,10 @@ def _width(row: Sequence[str]) -> int:
 
 def _has_number(row: Sequence[str]) -> bool:
     return any(number(cell) is not None for cell in row)
+
+
+def _known_headings(row: Sequence[str], keys: set[str]) -> int:
+    return len(keys & {name_key(cell) for cell in row if len(cell) < _LONGEST_HEADING})
 
 
 def _could_head(rows: Rows, at: int) -> bool:

@@ -83,8 +83,12 @@ def set_aside_items(study: Study) -> pd.Index:
 
 def moved_items(study: Study) -> pd.Index:
     """The items that a user took out of the test set, or out of the running for it."""
-    moves = study.events(MOVE)
-    left = [item for move in moves for item in move.get("left", move["items"] if move["to"] == "dev" else ())]
+    left = []
+    for move in study.events(MOVE):
+        if "left" in move:
+            left += move["left"]
+        elif move["to"] == "dev":
+            left += move["items"]
     return study.items.index[among(study.items.index, pd.Index(left, dtype="str"))]
 
 

@@ -1,6 +1,7 @@
 """Agreement in a table of labels: the best judge first, then the people, then the pairs."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from skinlab.analysis.agreeing import Agreement
 from skinlab.analysis.agreement import LEVELS
 from skinlab.study.settings import Thresholds
-from skinlab.text import command, counted, shortened
+from skinlab.text import command, shortened
 from skinlab.views import blocks as b
 from skinlab.views import reading as reading_view
 
@@ -96,13 +97,24 @@ def _wide(rows: pd.DataFrame, result: Agreement, raters: str | None, most: int |
     """A line for each dimension and set of raters, with a column for each statistic."""
     lines: dict[tuple[str, str], dict[str, Any]] = {}
     for row in rows.itertuples():
-        is_whole = pd.isna(row.dimension)
-        dimension = "" if len(result.scales) == 1 else _ALL if is_whole else str(row.dimension)
-        who = row.raters[0] if raters == "judge" else " and ".join(row.raters) if raters else ""
+        dimension = _dimension_name(row, result)
+        who = _raters_name(row, raters)
         line = lines.setdefault((dimension, who), {"dimension": dimension, raters or "": who, "cases": row.n})
         line[STATISTICS[str(row.statistic)]] = b.Interval(row.value, row.low, row.high)
     columns = [name for name in ("dimension", raters, "cases", *STATISTICS.values()) if name]
     return b.table({name: [line.get(name, "") for line in lines.values()] for name in columns}, most=most)
+
+
+def _dimension_name(row: Any, result: Agreement) -> str:
+    if len(result.scales) == 1:
+        return ""
+    return _ALL if pd.isna(row.dimension) else str(row.dimension)
+
+
+def _raters_name(row: Any, heading: str | None) -> str:
+    if heading == "judge":
+        return str(row.raters[0])
+    return " and ".join(row.raters) if heading else ""
 
 
 def _judges(result: Agreement) -> b.Table:
@@ -177,43 +189,60 @@ def _small_print(result: Agreement) -> str:
 
 
 def _next_steps(result: Agreement) -> list[b.Block]:
-    reading = result.reading
-    files, options = reading.arguments, reading.layout.options()
-    steps: list[b.Block] = []
-    if uncut := reading.ratings["raw"][reading.ratings["status"] == "uncut"].astype(float).tolist():
-        values = max(len(scale.values) for scale in result.scales.values())
-        low, high = min(uncut), max(uncut)
-        cuts = [float(f"{low + (high - low) * step / values:.2g}") for step in range(1, values)]
-        text = (
-            f"To get a kappa, say at which {'score' if values == 2 else 'scores'} one label turns into the next, with "
-            "--cut."
-        )
-        if files and not reading.layout.cut and len({len(scale.values) for scale in result.scales.values()}) == 1:
-            steps.append(
-                b.NextStep(f"{text} For example:", [command("agree", *files, *reading.layout.but(cut=cuts).options())])
-            )
-        else:
-            steps.append(b.NextStep(text))
-    best = _leader(result)
-    falls_short = best and (bool(uncut) or best.statistic in _OF_SCORES or not best.value >= Thresholds().gate)
-    if falls_short and not math.isnan(best.value) and (outlook := result.outlook):
-        from skinlab.views import outlook as outlook_view
+    """One step, and a second only where it is another way on."""
+    ratings = result.reading.ratings
+    uncut = ratings["raw"][ratings["status"] == "uncut"].astype(float).tolist()
+    way_on = _fit_step(result, has_uncut=bool(uncut)) or _report_step(result)
+    if not uncut:
+        return [way_on] if way_on else []
+    cut = _cut_step(result, min(uncut), max(uncut))
+    if isinstance(way_on, b.NextStep):
+        return [cut, replace(way_on, opening="Or")]
+    return [way_on, cut] if way_on else [cut]
 
-        starts = [word for file in files for word in ("--from", file)]
-        then = outlook_view.commands(outlook, _FOLDER) if files else []
-        # The forecast takes the values as steps, so the study that it leads to must do so too.
-        scales = {scale.values for scale in result.scales.values()}
-        if outlook.order_inferred and len(scales) == 1 and not math.isnan(outlook.to_people):
-            options = reading.layout.but(scale=scales.pop()).options()
-        commands = [command("init", _FOLDER, *starts, *options), *then] if then else []
-        steps.append(b.NextStep(outlook_view.sentence(outlook), commands))
-    elif files and reading.judges and reading.people:
-        text = f"See what {'the judge' if len(reading.judges) == 1 else counted(len(reading.judges), 'judge')} may do."
-        steps.append(b.NextStep(text, [command("report", *files, *options)]))
-    elif files and not reading.judges:
-        steps.append(
-            b.NextStep(
-                "If a rater is a model, name it with --judge. For a report:", [command("report", *files, *options)]
-            )
-        )
-    return steps
+
+def _cut_step(result: Agreement, lowest: float, highest: float) -> b.NextStep:
+    """The example cuts the judges' scores into equal ranges."""
+    reading = result.reading
+    sizes = {len(scale.values) for scale in result.scales.values()}
+    values = max(sizes)
+    scores = "score" if values == 2 else "scores"
+    text = f"To get a kappa, say at which {scores} one label turns into the next, with --cut."
+    if not reading.arguments or reading.layout.cut or len(sizes) > 1:
+        return b.NextStep(text)
+    cuts = [float(f"{lowest + (highest - lowest) * step / values:.2g}") for step in range(1, values)]
+    example = command("agree", *reading.arguments, *reading.layout.but(cut=cuts).options())
+    return b.NextStep(f"{text} For example:", [example])
+
+
+def _fit_step(result: Agreement, *, has_uncut: bool) -> b.Block | None:
+    """What a fit and triage would give, if the best judge falls short."""
+    best = _leader(result)
+    if not best or math.isnan(best.value):
+        return None
+    falls_short = has_uncut or best.statistic in _OF_SCORES or best.value < Thresholds().gate
+    outlook = result.outlook if falls_short else None
+    if not outlook:
+        return None
+    from skinlab.views import outlook as outlook_view
+
+    files, layout = result.reading.arguments, result.reading.layout
+    steps = outlook_view.commands(outlook, _FOLDER)
+    if not files or not steps:
+        return b.Paragraph(outlook_view.sentence(outlook))
+    # The forecast takes the values as steps, so the study that it leads to must do so too.
+    scales = {scale.values for scale in result.scales.values()}
+    if outlook.order_inferred and len(scales) == 1 and not math.isnan(outlook.to_people):
+        layout = layout.but(scale=scales.pop())
+    starts = [word for file in files for word in ("--from", file)]
+    return b.NextStep(outlook_view.sentence(outlook), [command("init", _FOLDER, *starts, *layout.options()), *steps])
+
+
+def _report_step(result: Agreement) -> b.NextStep | None:
+    reading = result.reading
+    if not reading.arguments or (reading.judges and not reading.people):
+        return None
+    report = command("report", *reading.arguments, *reading.layout.options())
+    if not reading.judges:
+        return b.NextStep("If a rater is a model, name it with --judge. For a report:", [report])
+    return b.NextStep(f"See what the {'judge' if len(reading.judges) == 1 else 'judges'} may do.", [report])

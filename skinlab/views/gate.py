@@ -156,15 +156,13 @@ def _commands(result: Gate, remedy: Remedy) -> list[str]:
 
 def remedies(result: Gate) -> list[tuple[Remedy, list[Check]]]:
     """For each kind of step, the largest that an unsettled check asks for, and the checks that it serves."""
-    by_step: dict[Step, list[tuple[Remedy, Check]]] = {}
-    for check in result.checks:
-        if check.remedy:
-            by_step.setdefault(check.remedy.step, []).append((check.remedy, check))
-    return [
-        (max((remedy for remedy, _ in asked), key=lambda remedy: remedy.items), [check for _, check in asked])
-        for step in Step
-        if (asked := by_step.get(step))
-    ]
+    found = []
+    for step in Step:
+        checks = [check for check in result.checks if check.remedy and check.remedy.step is step]
+        asked = [check.remedy for check in checks if check.remedy]
+        if asked:
+            found.append((max(asked, key=lambda remedy: remedy.items), checks))
+    return found
 
 
 def next_steps(result: Gate) -> list[NextStep]:

@@ -15,6 +15,13 @@ def printed(result):
     return terminal.render(result.blocks())
 
 
+def scored_labels():
+    random = np.random.default_rng(0)
+    truth = random.random(200) < 0.5
+    scores = (0.3 + 0.4 * truth + random.normal(0, 0.1, 200)).clip(0, 1).round(3)
+    return pd.DataFrame({"item": range(200), "mira": np.where(truth, "pass", "fail"), "gpt": scores})
+
+
 @pytest.fixture
 def failing_gate():
     return sl.gate(sl.Study.open("shopping"), "v1", ["v2"])
@@ -53,11 +60,7 @@ def test_a_bias_against_the_overall_one_keeps_its_own_line():
 
 @pytest.mark.parametrize("is_split", [False, True])
 def test_a_judge_that_needs_a_cut_gets_one_next_step(is_split):
-    random = np.random.default_rng(0)
-    truth = random.random(200) < 0.5
-    scores = (0.3 + 0.4 * truth + random.normal(0, 0.1, 200)).clip(0, 1).round(3)
-    labels = pd.DataFrame({"item": range(200), "mira": np.where(truth, "pass", "fail"), "gpt": scores})
-    study = sl.study_from(labels, judges=["gpt"])
+    study = sl.study_from(scored_labels(), judges=["gpt"])
     if is_split:
         sl.split(study)
     text = printed(sl.trust(study))
@@ -83,3 +86,9 @@ def test_items_with_no_text_are_named_by_init_and_counted_by_their_sheet(tmp_pat
     )
     assert "nothing to read on 1 item for Zoe" in printed(with_blank)
     assert "nothing to read" not in printed(whole)
+
+
+def test_agree_offers_a_fit_as_the_other_way_to_a_cut(tmp_path):
+    scored_labels().to_csv(tmp_path / "labels.csv", index=False)
+    text = printed(sl.agree(tmp_path / "labels.csv", judges=["gpt"]))
+    assert re.findall(r"(?m)^(Next|Or): (\w+)", text) == [("Next", "To"), ("Or", "Fitting")]
