@@ -10,11 +10,13 @@ app = marimo.App(width="medium", app_title="Label · skinlab", css_file="lab.css
 
 with app.setup:
     from dataclasses import dataclass, replace
+    from uuid import uuid4
 
     import marimo as mo
 
     import skinlab as sl
     import skinlab.views.notebook as nb
+    from skinlab.text import joined
     from skinlab.views import desk
     from skinlab.views.draft import Draft
     from skinlab.workflow.labelling.answering import labelled_by, questions
@@ -51,40 +53,44 @@ def _(study):
         allow_select_none=False,
         on_change=lambda chosen: _address.set("task", chosen),
     )
-    nb.stack(nb.row(name, task), desk.style(), form_style(), enter_goes_on())
+    _who = nb.html('<div class="label-who">{controls}</div>', controls=nb.row(name, task))
+    nb.stack(_who, desk.style(), form_style(), enter_goes_on())
     return name, task
 
 
 @app.cell(hide_code=True)
-def _(name, task):
+def _(name, study, task):
     # Another name or another task starts afresh.
     _ = task.value
+    nb.needs(not study.frozen, "This quarter is frozen, so it takes no labels. Open the lab on the live study.")
     nb.needs(name.value.strip(), "Type your name and press Enter to begin, or to go on where you stopped.")
-    place, go_to = mo.state(Place())
+    place, go_to = mo.state(Place(takes_focus=False))
     return go_to, place
 
 
 @app.cell
 def _(name, place, study, task):
-    # The cells that this person is asked about, with the answers that they have given so far.
+    # The cases that this person is asked about, with the answers that they have given so far.
     with nb.explained():
         work = sl.assignment(study, name.value, **TASKS[task.value])
         asked = sl.assignment(study, name.value, **place().correcting) if place().correcting else work
-    item = place().item or work.next_item(place().skipped)
+    item = place().item if (asked.cells["item"] == place().item).any() else work.next_item(place().skipped)
     return asked, item, work
 
 
 @app.cell(hide_code=True)
 def _(asked, item, place, study, work):
-    form = Form(study, asked, item)
-    earlier = earlier_items(study, work.rater)
-    save = mo.ui.run_button(label="Save and go on", kind="success")
-    skip = mo.ui.run_button(label="Leave it as it is" if place().correcting else "Skip for now")
-    correct = mo.ui.run_button(label="Correct it")
+    with desk.own_controls():
+        form = Form(study, asked, item)
+        earlier = earlier_items(study, work.rater)
+        save = mo.ui.run_button(label="Save and go on", kind="success")
+        skip = mo.ui.run_button(label="Leave it as it is" if place().correcting else "Skip for now")
+        correct = mo.ui.run_button(label="Correct it")
     nb.stack(
-        progress(work),
-        nb.html('<div role="status">{news}</div>', news=place().news) if place().news else None,
-        form.layout() if form.questions else nb.note("Nothing is left to label.", "good"),
+        progress(work, place()),
+        form.layout(takes_focus=place().takes_focus)
+        if form.questions
+        else nb.note("Nothing is left to label.", "good"),
         nb.html('<div class="label-save">{buttons}</div>', buttons=nb.row(save, skip)) if form.questions else None,
     )
     return correct, earlier, form, save, skip
@@ -92,17 +98,17 @@ def _(asked, item, place, study, work):
 
 @app.cell
 def _(asked, form, go_to, item, place, save, study):
-    mo.stop(not save.value or form.draft.is_echo)
+    mo.stop(not save.value)
     try:
         sl.save_labels(study, asked, item, form.answers())  # as in {"redness": {"acceptable": "yes"}}
-    except sl.TableError as problems:
+    except (sl.TableError, OSError) as problems:
         mo.stop(True, nb.html('<div role="alert">{note}</div>', note=nb.note(str(problems), "bad")))
     except sl.SkinlabError as refusal:  # the study has changed meanwhile: show it, with what was typed
         form.draft.keep()
-        go_to(replace(place(), item=item, news=nb.note(str(refusal), "warn")))
+        go_to(replace(place(), item=item, warning=str(refusal), saved="", takes_focus=True))
     else:
         form.draft.discard()
-        go_to(Place(skipped=place().skipped))
+        go_to(after_saving(form, place()))
     return
 
 
@@ -121,12 +127,11 @@ def _(correct, earlier):
 @app.cell(hide_code=True)
 def _(correct, earlier, form, go_to, item, place, skip):
     _skipped = place().skipped
-    if skip.value and not form.draft.is_echo:
-        if place().correcting:
-            form.draft.discard()
-            go_to(Place(skipped=_skipped))
-        else:
-            go_to(Place(skipped=(*_skipped, item)))
+    if skip.value and place().correcting:
+        form.draft.discard()
+        go_to(Place(skipped=_skipped))
+    elif skip.value:
+        go_to(Place(skipped=(*_skipped, item)))
     elif correct.value:
         go_to(Place(skipped=_skipped, item=earlier.value["items"][0], correcting=earlier.value))
     return
@@ -140,7 +145,19 @@ class Place:
     skipped: tuple = ()
     item: str | None = None
     correcting: dict | None = None  # the options of sl.assignment that bring an earlier item back
-    news: mo.Html | None = None
+    saved: str = ""  # the item that has just been saved
+    warning: str = ""
+    takes_focus: bool = True  # not while the name or the task is being chosen
+
+
+@app.function(hide_code=True)
+def after_saving(form, place):
+    """An item with an open question stays the next one, so the page says why."""
+    still_open = form.unanswered()
+    if not still_open or place.correcting:
+        return Place(skipped=place.skipped, saved=form.item)
+    warning = f"Saved, but {form.item} has no answer yet on {joined(still_open)}. Answer, or skip it for now."
+    return Place(skipped=place.skipped, warning=warning)
 
 
 @app.class_definition(hide_code=True)
@@ -166,14 +183,23 @@ class Form:
             for question in self.questions
         }
 
-    def layout(self):
-        """The item beside its questions. A button above it takes the focus, which also brings it into view."""
+    def unanswered(self):
+        """The dimensions with no answer, on screen or saved."""
+        typed = self.answers()
+        return [
+            question.dimension
+            for question in self.questions
+            if not any([*typed[question.dimension].values(), *question.answer.values()])
+        ]
+
+    def layout(self, *, takes_focus):
+        """The item beside its questions. A button above it can take the focus."""
         # A pair's columns are named only where another question needs them: the names tell which side is which.
         unnamed = set.intersection(*(set(question.scale.pair) for question in self.questions))
         card = desk.item_card(self.study, self.item, self.work.run, without=unnamed)
-        start = '<div><button class="label-start" autofocus aria-label="Label {item}"></button>{card}</div>'
-        card = nb.html(start, item=self.item, card=card)
-        return desk.desk(card, [self._cell(question) for question in self.questions], key=str(id(self)))
+        start = '<div><button class="label-start" {focus} aria-label="Label {item}"></button>{card}</div>'
+        card = nb.html(start, item=self.item, card=card, focus="autofocus" if takes_focus else "")
+        return desk.desk(card, [self._cell(question) for question in self.questions], key=uuid4().hex)
 
     def _controls(self, question):
         def kept(field, options=None):
@@ -225,18 +251,28 @@ def earlier_items(study, rater):
 
 
 @app.function(hide_code=True)
-def progress(work):
-    """A bar, beside the assignment's own words."""
-    template = '<p class="label-progress"><progress value="{done}" max="{cells}"></progress> {words}</p>'
-    return nb.html(template, done=work.cells["done"].sum(), cells=len(work.cells), words=str(work))
+def progress(work, place):
+    """A bar beside the assignment's own words, and what became of the last save."""
+    return nb.html(
+        '<div role="status"><p class="label-progress"><progress value="{done}" max="{cells}"></progress>'
+        "<span>{words}</span><b>{saved}</b></p>{warning}</div>",
+        done=work.cells["done"].sum(),
+        cells=len(work.cells),
+        words=str(work),
+        saved=f"Saved {place.saved}" if place.saved else "",
+        warning=nb.note(place.warning, "warn") if place.warning else "",
+    )
 
 
 @app.function(hide_code=True)
 def form_style():
     """The look of this page's own parts."""
     return mo.Html("""<style>
-    .label-progress { color: var(--grey); }
-    .label-progress progress { width: 14rem; height: 0.6rem; margin-right: 0.6rem; accent-color: var(--blue); }
+    .label-progress { display: flex; flex-wrap: wrap; align-items: center; gap: 0 0.8rem; color: var(--grey); }
+    .label-progress { scroll-margin-top: 0.8rem; }
+    .label-progress b { color: var(--ink); }
+    .label-progress progress { flex: 0 1 14rem; height: 0.6rem; accent-color: var(--blue); }
+    .label-progress + .lab-note { margin-top: 0.9rem; }
     .label-start { display: block; width: 1px; height: 1px; outline: none; }
     .label-cell .score b { padding: 0.05rem 0.5rem; border-radius: 4px; background: var(--ink); color: white; }
     .label-cell .score span { color: var(--grey); font-style: italic; }
@@ -247,18 +283,25 @@ def form_style():
 
 @app.function(hide_code=True)
 def enter_goes_on():
-    """Make Enter go to the next question. Only a frame may run a script."""
+    """Make Enter go to the next question, and bring a new item to the top. Only a frame may run a script."""
     script = """<script>
+    const nameInAddress = () => new URLSearchParams(parent.location.search).get("name");
     parent.document.addEventListener("keydown", (event) => {
       if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-      if (event.key !== "Enter" || !event.target.closest(".label-cell, .label-start")) return;
+      if (event.key !== "Enter" || !event.target.matches("body, .label-start, :is(.label-who, .label-cell) *")) return;
       const stops = [...parent.document.querySelectorAll(".label-cell, .label-save")];
       const next = stops[stops.indexOf(event.target.closest(".label-cell")) + 1];
+      const name = event.composedPath()[0];
+      const isNewName = name.matches("input") && event.target.closest(".label-who") && name.value !== nameInAddress();
+      if (!next || isNewName) return;
       const inside = next.querySelector("marimo-radio, marimo-dropdown, marimo-button").shadowRoot;
       (inside.querySelector("[aria-checked=true]") ?? inside.querySelector("button, select")).focus();
       event.preventDefault();
       event.stopPropagation();
     }, true);
+    parent.document.addEventListener("focusin", (event) => {
+      if (event.target.matches(".label-start")) parent.document.querySelector(".label-progress").scrollIntoView();
+    });
     </script>"""
     return nb.html("<div hidden>{frame}</div>", frame=mo.iframe(script))
 

@@ -1,9 +1,12 @@
 """An item beside the guide, as the Label and Ceiling notebooks lay it out."""
 
 from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 from typing import Any
+from uuid import uuid4
 
 import marimo as mo
+from marimo._runtime.context import get_context
 
 from skinlab.study.folder import Study
 from skinlab.study.settings import Dimension
@@ -30,6 +33,9 @@ _STYLE = """<style>
   .label-desk { grid-template-columns: minmax(0, 1fr); gap: 1rem; }
   .label-item, .label-cells { max-height: none; }
   .label-side { padding: 0.5rem; }
+  /* Above many questions, the item stays in view. */
+  .label-desk:has(.label-cell:nth-child(4)) .label-item { max-height: 32vh; padding: 0.5rem 0.8rem; }
+  .label-desk:has(.label-cell:nth-child(4)) .label-cells { max-height: 56vh; }
 }
 </style>"""
 
@@ -37,6 +43,16 @@ _STYLE = """<style>
 def style() -> mo.Html:
     """The look of a desk. Show it once on a page."""
     return mo.Html(_STYLE)
+
+
+def own_controls() -> AbstractContextManager[None]:
+    """Make a form's controls and buttons inside this, so that nothing that was done to the form before reaches them.
+
+    marimo knows a control by its number in the cell. What is typed or pressed while a save is under way would land on
+    the next item's control of that number, and be saved with it unseen.
+    """
+    context = get_context()
+    return context.provide_ui_ids(f"{context.cell_id}-{uuid4().hex[:8]}")
 
 
 def desk(card: mo.Html, cells: list[mo.Html], key: str = "") -> mo.Html:
@@ -72,7 +88,8 @@ def cell(
         for side, text in (pair or {}).items()
     ]
     return nb.html(
-        '<div class="label-cell"><h4>{name} <span>{question}</span></h4>{pair}<ul>{meanings}</ul>{parts}</div>',
+        '<div class="label-cell" role="group" aria-label="{name}">'
+        "<h4>{name} <span>{question}</span></h4>{pair}<ul>{meanings}</ul>{parts}</div>",
         name=name,
         question=dimension.question,
         pair=nb.html('<div class="label-pair">{sides}</div>', sides=sides) if sides else "",

@@ -1,5 +1,7 @@
 """The Label notebook in a browser."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -30,38 +32,53 @@ def saved(lab, name="Zoe"):
     return lab.study().ratings(name)[["item", "verdict", "value", "reason"]].to_numpy().tolist()
 
 
-def test_from_the_keyboard_alone_and_corrected_after_a_reload(lab, study):
+def press(page, *keys):
+    page.get_by_text("Save and go on").wait_for()  # a form's text is drawn before its controls
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def test_from_the_keyboard_alone_and_corrected_after_a_reload_and_another_name(lab, study):
     page = lab.open("label", study)
     item = begin(page)
     expect(page.locator(".label-item")).to_contain_text(ODD)
+    press(page, "Enter", "y", "Enter", "Enter", "Enter")
+    expect(page.get_by_role("status").filter(has_text=f"Saved, but {item} has no answer yet on oily")).to_be_visible()
+    expect(page.locator(".label-start")).to_be_focused()
     right = str((RUN.loc[item, "oily"] + 1) % 4)
-    for key in ("Enter", "y", "Enter", "ArrowRight", "Tab", right, "Enter", "Enter"):
-        page.keyboard.press(key)
+    press(page, "Enter", "Enter", "ArrowRight", "Tab", right, "Enter", "Enter")
     expect(page.get_by_role("alert")).to_contain_text('"oily" is rejected but has no reason')
-    assert not lab.study().names("human")
-    page.keyboard.press("Shift+Tab")
+    assert saved(lab) == [[item, "accept", "", ""]]
+    press(page, "Shift+Tab")
     page.keyboard.type("Too rich.\n\n")
-    expect(page.locator(".label-progress")).to_contain_text("1 of 20")
+    expect(page.locator(".label-progress")).to_contain_text(re.compile(f"1 of 20.*Saved {item}"))
     assert saved(lab) == [[item, "accept", "", ""], [item, "reject", right, "Too rich."]]
     expect(page.locator(".label-start")).to_be_focused()
+    press(page, "Enter", "a", "Enter", "a", "Enter", "Enter")
+    expect(page.locator(".label-progress")).to_contain_text("2 of 20")
 
-    page.get_by_placeholder("Reason").first.fill("Half a thought")
-    with lab.rerun():
-        page.get_by_role("radio", name="abstain").first.click()
+    reasons = page.get_by_placeholder("Reason")
+    reasons.first.fill("Half a thought")
+    begin(page, "Xia")
+    expect(page.locator(".label-progress")).to_contain_text("0 of 20")
+    expect(page.get_by_text("Correct it")).to_have_count(0)
+    expect(reasons.first).to_have_value("")
+    begin(page, "zoe")
+    expect(reasons.first).to_have_value("Half a thought")
     page.reload()
-    expect(page.get_by_placeholder("Reason").first).to_have_value("Half a thought")
+    page.get_by_label("Your earlier labels").select_option(item)
     page.get_by_text("Correct it").click()
     expect(page.locator(TITLE)).to_have_text(item)
-    expect(page.get_by_placeholder("Reason").last).to_have_value("Too rich.")
+    expect(reasons.last).to_have_value("Too rich.")
     expect(page.get_by_role("radio", name="no", exact=True).last).to_be_checked()
-    page.get_by_placeholder("Reason").last.fill("Far too rich.")
+    reasons.last.fill("Far too rich.")
     page.get_by_text("Save and go on").click()
-    expect(page.get_by_placeholder("Reason").first).to_have_value("Half a thought")
-    assert saved(lab) == [[item, "accept", "", ""], [item, "reject", right, "Far too rich."]]
+    expect(reasons.first).to_have_value("Half a thought")
+    assert saved(lab)[:2] == [[item, "accept", "", ""], [item, "reject", right, "Far too rich."]]
 
 
-def test_a_double_click_acts_once_and_a_second_tab_is_told(lab, study):
-    first, second, third = sl.assignment(study, "Yan").cells["item"].unique()[:3]
+def test_a_double_click_acts_once_a_second_tab_is_told_and_nothing_reaches_the_next_item(lab, study):
+    first, second, third, fourth = sl.assignment(study, "Yan").cells["item"].unique()[:4]
     page = lab.open("label", study)
     assert begin(page, "Yan") == first
     page.get_by_placeholder("Reason").first.fill("Later")
@@ -70,16 +87,21 @@ def test_a_double_click_acts_once_and_a_second_tab_is_told(lab, study):
 
     elsewhere = lab.study()
     sl.save_labels(elsewhere, sl.assignment(elsewhere, "Yan"), second, {"redness": {"acceptable": "abstain"}})
-    for button in page.get_by_role("radio", name="yes").all():
-        button.click()
-    page.get_by_text("Save and go on").click()
+    press(page, "Enter", "y", "Enter", "y", "Enter", "Enter")
     expect(page.get_by_role("status").filter(has_text="another tab")).to_be_visible()
     expect(page.get_by_text("Your saved answer: abstain")).to_be_visible()
     assert saved(lab, "Yan") == [[second, "", "", ""]]
-    page.wait_for_timeout(500)
-    page.get_by_text("Save and go on").dblclick(delay=60)
+
+    with elsewhere.writing():  # the save has to wait, and the rater goes on typing and pressing
+        page.get_by_text("Save and go on").click()
+        for act in (lambda: page.get_by_placeholder("Reason").first.fill("Late"), page.get_by_text("Skip for").click):
+            with page.expect_response("**/set_ui_element_value"):
+                act()
+        expect(page.locator(TITLE)).to_have_text(second)
     expect(page.locator(TITLE)).to_have_text(third)
-    assert saved(lab, "Yan") == [[second, "accept", "", ""]] * 2
+    press(page, "Enter", "y", "Enter", "y", "Enter", "Enter")
+    expect(page.locator(TITLE)).to_have_text(fourth)
+    assert saved(lab, "Yan") == [[item, "accept", "", ""] for item in (second, second, third, third)]
 
 
 def test_a_pair_stands_side_by_side_on_a_phone(lab, tmp_path):
