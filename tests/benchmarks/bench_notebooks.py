@@ -41,7 +41,7 @@ const watch = root => new MutationObserver(touch).observe(root, {subtree: true, 
 const attach = Element.prototype.attachShadow, write = CanvasRenderingContext2D.prototype.fillText, ask = fetch;
 Element.prototype.attachShadow = function (init) { const root = attach.call(this, init); watch(root); return root; };
 CanvasRenderingContext2D.prototype.fillText = function (...text) { touch(); write.apply(this, text); };
-window.fetch = (what, ...rest) => { busy ||= /set_ui_element_value/.test(what.url ?? what); return ask(what, ...rest); };
+window.fetch = (to, ...rest) => { busy ||= /set_ui_element_value/.test(to.url ?? to); return ask(to, ...rest); };
 window.WebSocket = class extends WebSocket {
   constructor(...options) {
     super(...options);
@@ -97,6 +97,14 @@ def drop_file(page):
     page.locator("input[type=file]").first.set_input_files(file)
 
 
+def draw_items(page):
+    size = offered(page.get_by_label("New items"))
+    size.fill("5")
+    size.blur()
+    elapsed(page)
+    press("Draw them")(page)
+
+
 def save_label(page):
     """Give every question its first answer, and press Enter on Save."""
     for question in page.locator(".label-cell").all():
@@ -115,7 +123,7 @@ ACTIONS = {
     "fit": {"move along the curve": slide("To people")},
     "sizing": {"move a slider": slide("Pass rate"), "another judge": choose("Judge")},
     "ceiling": {"another dimension": choose("Dimension"), "another judge": choose("Judge")},
-    "partition": {"balance on another column": choose("Balance on"), "draw more items": press("Draw them")},
+    "partition": {"balance on another column": choose("Balance on"), "draw five more items": draw_items},
     "label": {"save a label": save_label, "skip an item": press("Skip for now")},
     "judge": {"another version": choose("Version")},
     "catalogue": {"another customer": choose("Skin"), "another run": choose("Run")},

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 import skinlab as sl
+from tests.notebooks.conftest import PHONE
 from tests.shop import catalogue, shop
 
 ITEMS, TRUTH, RUN = catalogue(40)
@@ -21,7 +22,7 @@ def study(tmp_path):
 
 
 def begin(page, name="Zoe"):
-    """Give a name, and return the first item's id. What was typed under a name stays as long as the server does."""
+    """Give a name, and return the first item's id."""
     page.get_by_label("Your name").fill(name)
     page.keyboard.press("Enter")
     expect(page.get_by_role("radio").first).to_be_visible()
@@ -65,7 +66,7 @@ def test_from_the_keyboard_alone_and_corrected_after_a_reload_and_another_name(l
     expect(reasons.first).to_have_value("")
     begin(page, "zoe")
     expect(reasons.first).to_have_value("Half a thought")
-    page.reload()
+    lab.reload()
     page.get_by_label("Your earlier labels").select_option(item)
     page.get_by_text("Correct it").click()
     expect(page.locator(TITLE)).to_have_text(item)
@@ -82,12 +83,15 @@ def test_a_double_click_acts_once_a_second_tab_is_told_and_nothing_reaches_the_n
     page = lab.open("label", study)
     assert begin(page, "Yan") == first
     page.get_by_placeholder("Reason").first.fill("Later")
-    page.get_by_text("Skip for now").dblclick(delay=60)
+    lab.double_click("Skip for now")
     expect(page.locator(TITLE)).to_have_text(second)
 
     elsewhere = lab.study()
     sl.save_labels(elsewhere, sl.assignment(elsewhere, "Yan"), second, {"redness": {"acceptable": "abstain"}})
-    press(page, "Enter", "y", "Enter", "y", "Enter", "Enter")
+    for button in page.get_by_role("radio", name="yes").all():
+        with lab.rerun():
+            button.click()
+    lab.double_click("Save and go on")
     expect(page.get_by_role("status").filter(has_text="another tab")).to_be_visible()
     expect(page.get_by_text("Your saved answer: abstain")).to_be_visible()
     assert saved(lab, "Yan") == [[second, "", "", ""]]
@@ -110,7 +114,7 @@ def test_a_pair_stands_side_by_side_on_a_phone(lab, tmp_path):
     study = sl.Study.open(tmp_path)
     study.save("items.csv", ITEMS.assign(one="Poor " + "x" * 90, two="Good " + ITEMS.index))
     sl.sample(study, 5)
-    lab.page.set_viewport_size({"width": 390, "height": 800})
+    lab.page.set_viewport_size(PHONE)
     page = lab.open("label", study)
     item = begin(page)
     left, right = (side.bounding_box() for side in page.locator(".label-side").all())
