@@ -1,6 +1,12 @@
 """What makes a process of skinlab's own start sooner. Importing skinlab never calls this."""
 
+import gc
 import sys
+
+
+def collect_seldom() -> None:
+    """Large tables and imports make many objects and few cycles."""
+    gc.set_threshold(50_000)
 
 
 def skip_unused_imports() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from skinlab.analysis.leading import leading_judge
-from skinlab.analysis.pairing import PEOPLE, UNIT, confusion, paired, same_judge
+from skinlab.analysis.pairing import PEOPLE, UNIT, confusion, paired, paired_where_labelled, same_judge
 from skinlab.analysis.permission import Figures, figures
 from skinlab.errors import SkinlabError
 from skinlab.result import ChartedResult, for_view
@@ -165,7 +165,10 @@ def cases(study: Study, source: str, part: str = "all", *, reference: str = PEOP
     `harm` is a `Harm`. `split` counts the people who differ from their commonest answer, and `cause` is the
     one that they gave.
     """
-    pairs = paired(study, source, part, reference=reference)
+    if reference == PEOPLE:
+        pairs = paired_where_labelled(study, source, part)
+    else:
+        pairs = paired(study, source, part, reference=reference)
     cells = pairs.compared
     if {source, reference} & set(study.names("judge")):
         cells = cells[~cells["item"].isin(sealed_items(study))]

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from skinlab.analysis.pairing import Pairs, paired
+from skinlab.analysis.pairing import Pairs, paired_where_labelled
 from skinlab.errors import SkinlabError
 from skinlab.stats import draw
 from skinlab.study.folder import Study
@@ -29,8 +29,8 @@ def distinct_judges(study: Study) -> list[str]:
 
 @remembered
 def open_pairs(study: Study, judge: str) -> Pairs:
-    """A judge against the people on the sampled items that may be listed, and so tuned on: all but the test set."""
-    pairs = paired(study, judge, "all")
+    """A judge against the people on the labelled items that may be listed, and so tuned on: all but the test set."""
+    pairs = paired_where_labelled(study, judge)
     is_open = ~among(pairs.cells["item"], sealed_items(study))
     return replace(pairs, cells=pairs.cells[is_open & (pairs.cells["weight"] > 0)])
 

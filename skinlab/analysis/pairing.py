@@ -31,6 +31,7 @@ from skinlab.study.holdout import families, items_in, taught_items, with_familie
 from skinlab.study.memory import remembered
 from skinlab.study.ratings import VERDICTS, is_usable
 from skinlab.study.settings import PASS, Dimension
+from skinlab.study.spelling import among
 from skinlab.study.weights import sampling_weights
 
 PEOPLE = "the people"
@@ -238,6 +239,13 @@ def paired(study: Study, source: str, part: str = "all", *, reference: str = PEO
     Where one side reviews and the other is a source of direct ratings, the reviews stand for their implied scores.
     """
     return paired_on(study, source, in_part(study, part, source, reference), reference=reference, alone=alone)
+
+
+@remembered
+def paired_where_labelled(study: Study, source: str, part: str = "all") -> Pairs:
+    """A source against the people's value, without the many items of a catalogue that nobody has labelled."""
+    labelled = pd.concat([stacked(study, kind)["item"] for kind in ("human", "adjudication", "anchor")])
+    return paired_on(study, source, in_part(study, part, source) & among(study.items.index, labelled))
 
 
 def paired_on(study: Study, source: str, counts: Array, *, reference: str = PEOPLE, alone: bool = False) -> Pairs:

@@ -1,6 +1,5 @@
 """What all commands have in common: the group, shared options, and how figures and errors are printed."""
 
-import gc
 import io
 import sys
 from collections.abc import Iterable
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from skinlab.errors import SkinlabError
-from skinlab.startup import skip_unused_imports
+from skinlab.startup import collect_seldom, skip_unused_imports
 from skinlab.text import printable
 
 if TYPE_CHECKING:
@@ -64,7 +63,7 @@ def main() -> None:
     STUDY is a study's folder, or one of the bundled, simulated studies: skincare, shopping, invoices, summaries.
     Where it is optional, it defaults to this folder if that is a study, and else to skincare.
     """
-    gc.set_threshold(50_000)  # large tables make many objects and few cycles
+    collect_seldom()
     skip_unused_imports()
 
 

@@ -13,7 +13,7 @@ from skinlab.skincare.families import Presence
 from skinlab.skincare.names import Names, load_names
 from skinlab.skincare.products import as_scores
 from skinlab.skincare.reasons import check_reasons
-from skinlab.study.spelling import name_key, respell
+from skinlab.study.spelling import among, name_key, respell
 
 FINDING = ["rule", "severity", "kind", "item", "dimension", "evidence", "waived"]
 WAIVED_BY = ["rule", "item", "dimension", "evidence"]  # what a waiver names, beside the product's recipe
@@ -153,7 +153,7 @@ def find_faults(products: pd.DataFrame, scores: pd.DataFrame, dimensions: Sequen
     cells = scores.reindex(columns=["item", "dimension", "value", "reason"]).astype("str").fillna("")
     cells = cells.assign(score=as_scores(cells["value"]), stale=scores.get("stale", False)).reset_index(drop=True)
     cells = cells[cells["dimension"].isin(dimensions) & (cells["value"] != "")]
-    known = cells["item"].isin(products.index)
+    known = among(cells["item"], products.index)
     strays = cells[~known].drop_duplicates("item").assign(dimension="")
     cells = cells[known]
     found = [
@@ -175,7 +175,7 @@ def ranked(found: pd.DataFrame, rules: Mapping[str, Rule]) -> pd.DataFrame:
 
 def verdicts(products: pd.DataFrame, scores: pd.DataFrame, findings: pd.DataFrame) -> pd.DataFrame:
     """A review of each score: rejected where a rule implies another, and no verdict where the list is unusable."""
-    cells = scores.loc[scores["item"].isin(products.index) & (scores["value"] != ""), ["item", "dimension", "value"]]
+    cells = scores.loc[among(scores["item"], products.index) & (scores["value"] != ""), ["item", "dimension", "value"]]
     faults = findings.assign(value=findings["rule"].map({name: rule.correction for name, rule in RULES.items()}))
     faults = faults[faults["value"] != ""].sort_values("value", kind="stable").drop_duplicates(["item", "dimension"])
     reviews = cells.rename(columns={"value": "reviewed"}).merge(faults, on=["item", "dimension"], how="left")
@@ -266,7 +266,7 @@ def _too_many_fours(cells: pd.DataFrame, names: Names) -> pd.DataFrame:
 
 def _scored_two_ways(products: pd.DataFrame, cells: pd.DataFrame) -> pd.DataFrame:
     shared = products["recipe"][products["usable"] & products["recipe"].duplicated(keep=False)]
-    twins = cells[cells["item"].isin(shared.index) & cells["score"].notna()]
+    twins = cells[among(cells["item"], shared.index) & cells["score"].notna()]
     twins = twins.assign(recipe=shared.loc[twins["item"]].array)
     by_cell = twins.groupby(["recipe", "dimension"])["score"]
     lowest = by_cell.transform("idxmin")

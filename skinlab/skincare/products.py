@@ -3,6 +3,7 @@
 import re
 from enum import StrEnum
 
+import numpy as np
 import pandas as pd
 
 from skinlab.skincare.families import FAMILIES
@@ -10,7 +11,7 @@ from skinlab.skincare.names import Names, load_names
 from skinlab.skincare.screening import catalogue_fields, screen
 from skinlab.skincare.wording import fold
 from skinlab.study.settings import digest
-from skinlab.study.spelling import respell
+from skinlab.study.spelling import positions_in, respell
 
 SKIN_TYPES = ("dry", "oily", "combination", "normal")
 CONCERNS = ("dryness", "redness", "blemishes", "fine_lines", "dullness", "uneven_tone", "pores")
@@ -85,7 +86,8 @@ def score_table(scores: pd.DataFrame, products: pd.DataFrame, dimensions: list[s
 
 def as_scores(values: pd.Series) -> pd.Series:
     """Values as numbers, with NaN for whatever is not on the scale."""
-    return values.astype("str").map({text: n for n in range(5) for text in (f"{n}", f"{n}.0")}).astype(float)
+    scores = {text: n for n in range(5) for text in (f"{n}", f"{n}.0")}
+    return pd.Series(np.array([*scores.values(), np.nan])[positions_in(values, scores)], index=values.index)
 
 
 def _category(text: str, names: Names) -> str:

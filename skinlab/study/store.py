@@ -73,6 +73,11 @@ class Store:
             return self._held[name]
         return (self.path / name).read_bytes() if (self.path / name).is_file() else None
 
+    def plain(self, name: str) -> bytes:
+        """A file's content with one kind of line end, since git may convert them; empty when there is no such file."""
+        data = self.read(name) or b""
+        return data.replace(b"\r\n", b"\n") if b"\r" in data else data
+
     def stamp(self, name: str) -> object:
         """Something that changes whenever the file does. A write that is held back equals no other stamp."""
         if self._held and name in self._held:
@@ -90,10 +95,8 @@ class Store:
         return sorted(name for name in found | set(self._held or ()) if not Path(name).name.startswith((".", "~$")))
 
     def hashes(self) -> dict[str, str]:
-        """Each file's SHA-256. Line ends do not count, since git may convert them."""
-        return {
-            name: hashlib.sha256((self.read(name) or b"").replace(b"\r\n", b"\n")).hexdigest() for name in self.names()
-        }
+        """Each file's SHA-256, whatever its line ends."""
+        return {name: hashlib.sha256(self.plain(name)).hexdigest() for name in self.names()}
 
     def write(self, name: str, content: bytes) -> None:
         """Replace a file when the change ends."""

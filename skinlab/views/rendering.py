@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -90,7 +91,13 @@ def render_report(
     for name in filter(chosen.get, chosen):
         _require_parameter(notebook, template, name)
         parameters[name] = chosen[name]
-    notebook = _executed(notebook, template, parameters | {"study": str(study.path), "quarter": ""})
+    # This process would only wait for the kernel, which meets and reports any fault in the study itself.
+    with ThreadPoolExecutor(1) as meanwhile:
+        if study.settings.rules and study.cache_home:
+            from skinlab.workflow.catalogue import lint_ahead
+
+            meanwhile.submit(lint_ahead, study.path, run)
+        notebook = _executed(notebook, template, parameters | {"study": str(study.path), "quarter": ""})
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     last = next((output for output in reversed(outputs) if FIGURES in output.get("metadata", {})), None)
     if last is None:

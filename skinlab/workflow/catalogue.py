@@ -163,6 +163,13 @@ def lint_run(study: Study, run: str | None = None) -> Lint:
     return _lint(study, run)
 
 
+def lint_ahead(folder: Path, run: str | None) -> None:
+    """Leave a large catalogue's screening and findings in its cache, for another process that will soon need them."""
+    study = Study(folder)
+    if is_cached(study) and (run := study.run(run)):
+        _faults(study, run)
+
+
 @remembered
 def _lint(study: Study, run: str) -> Lint:
     faults = _faults(study, run)

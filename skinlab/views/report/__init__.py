@@ -5,7 +5,7 @@ import json
 from itertools import pairwise
 
 from skinlab.errors import SkinlabError
-from skinlab.startup import skip_unused_imports
+from skinlab.startup import collect_seldom, skip_unused_imports
 from skinlab.text import listed
 from skinlab.views.render.json import to_json
 from skinlab.views.rendering import FIGURES
@@ -44,6 +44,7 @@ __all__ = [
 
 def begin() -> None:
     """Make this kernel's charts pictures, and refuse an unknown parameter, of which papermill would only warn."""
+    collect_seldom()
     skip_unused_imports()
     import altair as alt
     from IPython.core.getipython import get_ipython

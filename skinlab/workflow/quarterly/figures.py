@@ -1,6 +1,7 @@
 """Every figure of a study's report, gathered once. The page, the notebook and the JSON all show these."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import msgspec
 import pandas as pd
@@ -138,13 +139,15 @@ def report_figures(study: Study, *, run: str | None = None, judge: str | None = 
     if run or judge:
         study = _Refocused(study, run, judge)
     judge = leading_judge(study)
-    # This needs much memory for a moment, so it comes before the runs are loaded.
+    # The earlier quarters go first, so that their memory is free again. The rules go last: see `lint_ahead`.
+    history = _history(study)
     worst = _worst(study, judge) if judge else None
     people = ceiling(study, judge)
-    plan = next_steps(study)
-    earlier = earlier_quarters(study)
-    compared = quarter_to_compare(study, earlier)
     judges = _judges(study, judge)
+    calibrations = [_calibration(study, name) for name in judges]
+    icc = intraclass(study) if len(study.dimensions) <= MOST_ICC_DIMENSIONS else pd.DataFrame()
+    provenance = record(study)
+    plan = next_steps(study)
     return Report(
         study=study.name,
         quarter=quarter_of(study),
@@ -156,16 +159,16 @@ def report_figures(study: Study, *, run: str | None = None, judge: str | None = 
         tasks=plan.tasks,
         system=measure_system(study) if study.run() else None,
         calibration=_calibration(study, judge) if judge else None,
-        judges=[_calibration(study, name) for name in judges],
+        judges=calibrations,
         worst=worst,
         ceiling=people,
         pairs=rater_pairs(study, judge, most_people=MOST_PEOPLE),
-        icc=intraclass(study) if len(study.dimensions) <= MOST_ICC_DIMENSIONS else pd.DataFrame(),
+        icc=icc,
         second_opinions={name: second_opinion(study, name) for name in judges if people.raters},
-        drift=drift(compared, study) if compared else None,
-        trends=trends([*earlier, study]),
-        spending=spending(study, *earlier[-1:]),
-        record=record(study),
+        drift=history.drift,
+        trends=history.trends,
+        spending=history.spending,
+        record=provenance,
         settings=study.settings,
         ranking=rank_judges(study) if len(distinct_judges(study)) > 1 else None,
         fitted=[_fitted(study, name) for name in judges if is_fitted(study, name)],
@@ -173,6 +176,22 @@ def report_figures(study: Study, *, run: str | None = None, judge: str | None = 
         outlook=plan.outlook,
         triage=plan.triage,
         plan=plan,
+    )
+
+
+class _History(NamedTuple):
+    drift: Drift | None
+    trends: pd.DataFrame
+    spending: pd.DataFrame
+
+
+def _history(study: Study) -> _History:
+    earlier = earlier_quarters(study)
+    compared = quarter_to_compare(study, earlier)
+    return _History(
+        drift=drift(compared, study) if compared else None,
+        trends=trends([*earlier, study]),
+        spending=spending(study, *earlier[-1:]),
     )
 
 

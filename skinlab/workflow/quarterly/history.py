@@ -96,14 +96,11 @@ def _has_grown(study: Study, before: Study | None, sources: Iterable[str]) -> bo
     """Whether any of these sources is new, or has other ratings, since the quarter before."""
     if before is None:
         return True
-    files = {name: f"ratings/{file_stem(name)}.csv" for name in sources}
-    return any(
-        name not in before.sources or _content(study, file) != _content(before, file) for name, file in files.items()
-    )
-
-
-def _content(study: Study, file: str) -> bytes:
-    return (study.store.read(file) or b"").replace(b"\r\n", b"\n")
+    for name in sources:
+        file = f"ratings/{file_stem(name)}.csv"
+        if name not in before.sources or study.store.plain(file) != before.store.plain(file):
+            return True
+    return False
 
 
 def record(study: Study) -> Record:

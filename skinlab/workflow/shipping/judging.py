@@ -30,8 +30,8 @@ def judge_answers(study: Study, judge: str, run: str) -> tuple[Array, Array]:
     """
     given = run_codes(study, run)
     count = len(study.dimensions)
-    verdicts = np.full(len(given), NO_VERDICT)
-    values = np.full(len(given), -1)
+    verdicts = np.full(len(given), NO_VERDICT, dtype=np.int8)
+    values = np.full(len(given), -1, dtype=np.int8)
     for name in sorted(same_judge(study, judge), key=lambda name: study.sources[name].created, reverse=True):
         rows = study.ratings(name)
         usable = is_usable(rows)

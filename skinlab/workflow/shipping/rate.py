@@ -15,6 +15,7 @@ from skinlab.study.answer_key import Array, Outcome, stacked
 from skinlab.study.folder import Study
 from skinlab.study.holdout import held_out_items
 from skinlab.study.memory import remembered
+from skinlab.study.spelling import among
 from skinlab.study.weights import STRATUM, Record, chances, design, drawn, population, sampling_weights
 from skinlab.text import counted
 from skinlab.workflow.shipping.answers import answered_items, cases_by_item
@@ -93,7 +94,7 @@ def catalogue_rate(study: Study, run: str | None = None, judge: str | None = Non
     judge = chosen_judge(study, judge)
     answered = answered_items(study, run)
     cases = golden_cases(study, run)
-    cases = cases[(cases["stands_for"] > 0) & cases["item"].isin(study.items.index[answered])]
+    cases = cases[(cases["stands_for"] > 0) & among(cases["item"], study.items.index[answered])]
     sample = _by_item(study, cases[cases["sampled"]])
     notes = _on_the_sample(study, cases, answered)
 

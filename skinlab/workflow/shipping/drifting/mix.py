@@ -55,15 +55,15 @@ def _shares(
     weight_now = after.reindex(both, fill_value=0).to_numpy()
     items_then = earlier.items.loc[before.index]
     items_now = later.items.loc[after.index]
+    aligned_then = items_then.reindex(both)
+    aligned_now = items_now.reindex(both)
     for column in earlier.items.columns.intersection(later.items.columns).drop("group"):
         classes = pd.concat([items_then[column], items_now[column]]).unique()
         if not 2 <= len(classes) <= min(MOST_CLASSES, len(both) / 2):
             continue
-        then = items_then[column].reindex(both)
-        now = items_now[column].reindex(both)
         for value in classes:
-            share_then, pull_then = _share((then == value).to_numpy(), weight_then)
-            share_now, pull_now = _share((now == value).to_numpy(), weight_now)
+            share_then, pull_then = _share((aligned_then[column] == value).to_numpy(), weight_then)
+            share_now, pull_now = _share((aligned_now[column] == value).to_numpy(), weight_now)
             # An item that is in both quarters pulls both shares alike, so only the turnover adds to the error.
             yield column, value, share_then, share_now, float(np.linalg.norm(pull_now - pull_then))
 
