@@ -11,9 +11,7 @@ from skinlab.views import blocks as b
 from skinlab.views import confusion
 from skinlab.views.calibration_chart import chart as chart
 from skinlab.views.calibration_steps import next_steps
-from skinlab.views.calibration_steps import what_would_settle as what_would_settle
-from skinlab.views.calibration_tables import overall_table, slices
-from skinlab.views.calibration_tables import table as table
+from skinlab.views.calibration_tables import overall_table, slices, table
 from skinlab.views.figures import (
     PERMISSIONS,
     STATISTICS,

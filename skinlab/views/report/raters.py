@@ -13,6 +13,7 @@ from skinlab.text import counted, joined, shortened
 from skinlab.views import bias as bias_view
 from skinlab.views import blocks as b
 from skinlab.views import calibration as calibration_view
+from skinlab.views import calibration_steps, calibration_tables
 from skinlab.views import ceiling as ceiling_view
 from skinlab.views import ranking as ranking_view
 from skinlab.views import rater_pairs as pairs_view
@@ -46,7 +47,7 @@ def calibration(report: Report) -> Iterator[Any]:
         return
     yield b.paragraph(
         calibration_view.finding(result),
-        calibration_view.what_would_settle(result),
+        calibration_steps.what_would_settle(result),
     )
     pictures = [b.Chart(lambda: calibration_view.chart(result, report.ceiling)), *_confusion(result)]
     if len(result.dimensions) == 1:  # One kappa makes a poor picture.
@@ -54,7 +55,7 @@ def calibration(report: Report) -> Iterator[Any]:
     yield pictures[0]
     details = [
         b.paragraph(calibration_view.permission(result), calibration_view.where_not(result)),
-        calibration_view.table(result),
+        calibration_tables.table(result),
         b.aside(calibration_view.small_print(result), *_other_figures(result)),
         *pictures[1:],
     ]
