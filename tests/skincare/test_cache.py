@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
 import pandas as pd
 import pytest
 
@@ -6,6 +9,7 @@ from skinlab.skincare.routines import Profile
 from skinlab.study.folder import Study
 from skinlab.study.ratings import Source
 from skinlab.workflow import catalogue
+from skinlab.workflow.labelling.freezing import freeze
 
 
 @pytest.fixture
@@ -63,3 +67,27 @@ def test_a_damaged_or_blocked_cache_only_costs_time(folder):
     findings.unlink()
     findings.mkdir()
     assert blocked(folder) == ["peel"]
+
+
+def test_a_frozen_quarter_is_screened_once_and_stays_untouched(folder, monkeypatch):
+    frozen = freeze(Study.open(folder), why="Done").path
+    assert blocked(frozen) == ["peel"]
+    monkeypatch.setattr(catalogue, "describe", None)
+    assert blocked(frozen) == ["peel"]
+    assert not (frozen / ".cache").exists()
+
+
+def test_findings_that_are_being_made_elsewhere_are_waited_for(folder, monkeypatch):
+    (folder / ".cache" / "findings-first.parquet").unlink()
+    begun, calls, find_faults = Event(), [], catalogue.find_faults
+
+    def counted(*arguments):
+        calls.append(begun.set())
+        return find_faults(*arguments)
+
+    monkeypatch.setattr(catalogue, "find_faults", counted)
+    with ThreadPoolExecutor(1) as elsewhere:
+        elsewhere.submit(catalogue.lint_ahead, folder, None)
+        assert begun.wait(60)
+        assert blocked(folder) == ["peel"]
+    assert len(calls) == 1

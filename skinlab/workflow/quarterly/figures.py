@@ -139,14 +139,19 @@ def report_figures(study: Study, *, run: str | None = None, judge: str | None = 
     if run or judge:
         study = _Refocused(study, run, judge)
     judge = leading_judge(study)
-    # The earlier quarters go first, so that their memory is free again. The rules go last: see `lint_ahead`.
+    # The earlier quarters go first, so that their memory is free again.
     history = _history(study)
     worst = _worst(study, judge) if judge else None
     people = ceiling(study, judge)
     judges = _judges(study, judge)
     calibrations = [_calibration(study, name) for name in judges]
     icc = intraclass(study) if len(study.dimensions) <= MOST_ICC_DIMENSIONS else pd.DataFrame()
+    pairs = rater_pairs(study, judge, most_people=MOST_PEOPLE)
+    second_opinions = {name: second_opinion(study, name) for name in judges if people.raters}
+    ranking = rank_judges(study) if len(distinct_judges(study)) > 1 else None
+    biases = bias(study, judge) if judge else None
     provenance = record(study)
+    # What needs the rules goes last, since `render_report` applies them meanwhile.
     plan = next_steps(study)
     return Report(
         study=study.name,
@@ -162,17 +167,17 @@ def report_figures(study: Study, *, run: str | None = None, judge: str | None = 
         judges=calibrations,
         worst=worst,
         ceiling=people,
-        pairs=rater_pairs(study, judge, most_people=MOST_PEOPLE),
+        pairs=pairs,
         icc=icc,
-        second_opinions={name: second_opinion(study, name) for name in judges if people.raters},
+        second_opinions=second_opinions,
         drift=history.drift,
         trends=history.trends,
         spending=history.spending,
         record=provenance,
         settings=study.settings,
-        ranking=rank_judges(study) if len(distinct_judges(study)) > 1 else None,
+        ranking=ranking,
         fitted=[_fitted(study, name) for name in judges if is_fitted(study, name)],
-        bias=bias(study, judge) if judge else None,
+        bias=biases,
         outlook=plan.outlook,
         triage=plan.triage,
         plan=plan,
