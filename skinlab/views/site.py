@@ -1,10 +1,10 @@
 """What the lab serves at each address. The first page waits for nothing that only the others need."""
 
-import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib import import_module
-from threading import Lock
+from threading import Lock, Thread
 from typing import Any
 
 import marimo
@@ -34,19 +34,18 @@ def site() -> Starlette:
     async def start_page(_: Request) -> Response:
         return StreamingResponse(start.parts(), media_type="text/html", headers={"Cache-Control": "no-store"})
 
-    async def prepare() -> None:
+    def prepare() -> None:
         """While the browser starts, and then while Start is read."""
-        await run_in_threadpool(start.prepare)
-        await asyncio.sleep(_TIME_TO_PAINT)
-        await run_in_threadpool(live[0].app)
+        start.prepare()
+        time.sleep(_TIME_TO_PAINT)
+        live[0].app()
         for module in _SLOW_IMPORTS:
-            await run_in_threadpool(import_module, module)
+            import_module(module)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
-        preparing = asyncio.create_task(prepare())
+        Thread(target=prepare, daemon=True).start()
         yield
-        preparing.cancel()
         for page in live:
             await page.close()
 
