@@ -82,7 +82,8 @@ class Disagreements(ChartedResult):
         rows = rows.assign(harm=[Harm(harm).name.lower() for harm in rows["harm"]])
         rows = rows.join(self.shown.drop(columns=self.items.columns, errors="ignore"))
         rows = rows.join(self.opinions.set_index("case"))
-        return rows.join(self.items, on="item", suffixes=("", "_of_item")).reset_index(drop=True)
+        rows = rows.merge(self.items, how="left", left_on="item", right_index=True, suffixes=("", "_of_item"))
+        return rows.reset_index(drop=True)
 
     def _column(self, name: str) -> pd.Series:
         if name in self.items:
