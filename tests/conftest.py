@@ -1,13 +1,20 @@
 import os
 from pathlib import Path
 
+# Before numpy loads. The tests fill every core, so its own threads would only wait for each other.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from skinlab.cli import main
+from skinlab.startup import collect_seldom, skip_unused_imports
 from skinlab.study.folder import Study
 from skinlab.study.ratings import Source
+
+collect_seldom()
+skip_unused_imports()
 
 
 @pytest.fixture(scope="session")
