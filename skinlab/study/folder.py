@@ -1,5 +1,6 @@
 """A study: a folder of plain files, loaded on first use and saved safely."""
 
+import copy
 import getpass
 import json
 import re
@@ -293,6 +294,14 @@ class Study:
         """A table of the study as text, with at least these columns; empty if there is no such file."""
         return stored_table(self.store, file, columns, self.cache_home)
 
+    def reopened(self) -> "Study":
+        """The study as it is on disk now, without reading again what this one has read from unchanged files."""
+        fresh = Study.open(self.path)
+        with self.store.threads:  # during a change, the memory holds what may never be saved
+            fresh._memory = copy.copy(self._memory)
+            fresh._memory.forget(self._changed(fresh._stamps))
+        return fresh
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Lock the study and read it afresh. What is saved inside reaches the disk at the end, or not at all."""
@@ -305,9 +314,9 @@ class Study:
         try:
             with self.store.changing() as outermost:
                 if outermost:
-                    before = self._stamps | self.store.last_saved
-                    self._stamps = self.store.stamps()
-                    self._memory.forget({file for file, _ in before.items() ^ self._stamps.items()})
+                    stamps = self.store.stamps()
+                    self._memory.forget(self._changed(stamps))
+                    self._stamps = stamps
                 yield
                 if outermost:
                     self._upgrade()
@@ -375,6 +384,11 @@ class Study:
             if not is_frozen or newest.quarter <= self.source(named, "system").quarter or self.frozen:
                 return named
         return next(run.name for run in runs if (run.identity, run.quarter) == (newest.identity, newest.quarter))
+
+    def _changed(self, stamps: dict[str, object]) -> set[str]:
+        """The files that may differ from what is in memory, going by their present stamps."""
+        before = self._stamps | self.store.last_saved
+        return {file for file, _ in before.items() ^ stamps.items()}
 
     def _upgrade(self) -> None:
         """What is saved now may need the present format, so a study that changes takes it."""

@@ -59,7 +59,7 @@ class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._held: dict[str, bytes] | None = None
-        self._threads = RLock()
+        self.threads = RLock()
         self.last_saved: dict[str, object] = {}  # the stamps of the files that the last change wrote
 
     @property
@@ -109,7 +109,7 @@ class Store:
         """Hold the lock, and save the writes at the end. It nests, and yields whether this is the outermost."""
         from filelock import FileLock
 
-        with self._threads:
+        with self.threads:
             if self._held is not None:
                 yield False
                 return

@@ -113,3 +113,15 @@ def test_a_write_keeps_only_what_was_read_from_unchanged_files(tmp_path, monkeyp
     elsewhere.save("items.csv", elsewhere.items.assign(**dict.fromkeys(study.settings.shown, "Reworded")))
     study.record("remark")
     assert study.ratings(person)["stale"].all()
+
+
+def test_a_reopened_study_reads_only_what_has_changed(make_study, rate, monkeypatch):
+    study = make_study(RUBRIC)
+    rate(study, "ann", "human", [1, 2])
+    rate(study, "bob", "human", [1])
+    rate(Study.open(study.path), "bob", "human", [1, 3])
+    read = []
+    monkeypatch.setattr("skinlab.study.folder.check_stored", lambda file, rows: read.append(file))
+    fresh = study.reopened()
+    assert [len(one.ratings(name)) for one in (study, fresh) for name in ("ann", "bob")] == [2, 1, 2, 2]
+    assert read == ["ratings/bob.csv"]
