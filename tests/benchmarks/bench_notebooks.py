@@ -1,8 +1,8 @@
 """Time every notebook in headless Chromium: opening it, and from a click or a key to the last change on screen.
 
-Name the studies to take: a bundled one, a number of products for a larger copy of skincare, or summeval, which needs
-SKINLAB_REFERENCE_DATA. The browser is running already, with nothing in its cache. `--first` times only the first page
-and the saving of a label.
+Name the studies to take: a bundled one, a folder (it is copied), a number of products for a larger copy of skincare,
+or summeval, which needs SKINLAB_REFERENCE_DATA. The browser is running already, with nothing in its cache. `--first`
+times only Start and Label.
 """
 
 import os
@@ -20,6 +20,7 @@ from playwright.sync_api import sync_playwright
 
 from skinlab.importing.layout import Layout
 from skinlab.importing.starting import init
+from skinlab.study.folder import Study
 from skinlab.views.lab import notebooks
 from tests.benchmarks.bench_commands import SKINLAB, grow
 
@@ -192,6 +193,8 @@ def made(study, folder):
     if study == "summeval":
         labels = Path(os.environ["SKINLAB_REFERENCE_DATA"], "labels", "summeval.csv")
         return init(folder, labels, layout=Layout(judges=SUMMEVAL_JUDGES)).study
+    if Path(study).is_dir():
+        return Study.open(shutil.copytree(study, folder))
     return init(folder, study).study
 
 
@@ -203,7 +206,8 @@ def main(*words):
             executable_path=shutil.which("chromium"), chromium_sandbox=os.geteuid() != 0
         )
         for study in [word for word in words if word != "--first"] or STUDIES:
-            measure(browser, study, made(study, Path(scratch, study)).path, names)
+            name = Path(study).name
+            measure(browser, name, made(study, Path(scratch, name)).path, names)
 
 
 if __name__ == "__main__":

@@ -108,7 +108,7 @@ def test_a_double_click_acts_once_a_second_tab_is_told_and_nothing_reaches_the_n
     assert saved(lab, "Yan") == [[item, "accept", "", ""] for item in (second, second, third, third)]
 
 
-def test_a_pair_stands_side_by_side_on_a_phone(lab, tmp_path):
+def test_a_pair_stands_side_by_side_on_a_phone_and_the_task_keeps_the_focus(lab, tmp_path):
     rubric = '[dimensions.better]\npair = ["one", "two"]\nvalues = ["a", "b", "tie"]'
     (tmp_path / "study.toml").write_text(f'format = 2\nshown = ["name", "one", "two"]\n{rubric}')
     study = sl.Study.open(tmp_path)
@@ -116,7 +116,12 @@ def test_a_pair_stands_side_by_side_on_a_phone(lab, tmp_path):
     sl.sample(study, 5)
     lab.page.set_viewport_size(PHONE)
     page = lab.open("label", study)
-    item = begin(page)
+    begin(page)
+    with lab.rerun():
+        page.get_by_label("Task").press("ArrowDown")
+    page.get_by_role("radio").first.wait_for()
+    expect(page.get_by_label("Task")).to_be_focused()
+    item = page.locator(TITLE).inner_text()
     left, right = (side.bounding_box() for side in page.locator(".label-side").all())
     assert left["y"] == right["y"] and left["x"] + left["width"] <= right["x"] <= 390 - right["width"]
     expect(page.locator(".label-item")).not_to_contain_text("Good")
