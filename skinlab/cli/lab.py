@@ -26,6 +26,9 @@ DEMO = "skinlab-demo"
 @layout_options
 def lab(sources: tuple[str, ...], port: int, headless: bool, edit: bool, jupyter: bool, layout: "Layout") -> None:
     """Open the notebooks on a study or on files of labels, for this machine only."""
+    if not (edit or jupyter):
+        # Before numpy loads. Its threads spin while they wait for each other, and the browser needs a core.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from skinlab.views.lab import STUDY_VARIABLE, editable_copies, open_editor, open_jupyter
 
     if edit and jupyter:

@@ -18,6 +18,7 @@ OTHER_SITES = ["https://elsewhere.example", "http://127.0.0.1:1", "null"]
 @pytest.fixture(autouse=True)
 def _restored_environment(monkeypatch):
     monkeypatch.setenv(STUDY_VARIABLE, "")
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture
