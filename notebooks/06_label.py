@@ -6,6 +6,7 @@ you can stop at any time and come back under the same name.
 
 import marimo
 
+__generated_with = "0.26.1"
 app = marimo.App(width="medium", app_title="Label · skinlab", css_file="lab.css")
 
 with app.setup:
