@@ -263,6 +263,8 @@ def examples_of(study: Study, heard: Heard, *, without: pd.Index | None = None) 
         rule={} if heard.reviews else study.settings.pass_rule,
     ).take(weights > 0)
     if not examples.is_enough:
+        if not study.names("human"):
+            raise CannotFit("The study has no labels from people, so there is nothing to learn from. Import some.")
         where = "The dev set" if is_split(study) else "The study"
         raise CannotFit(
             f"{where} has {counted(len(examples.items), study.settings.noun)} with answers from both people and "

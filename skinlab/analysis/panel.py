@@ -1,5 +1,6 @@
 """Several people's answers on the same cells, with a judge's beside them, like for like."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from skinlab.analysis.pairing import (
     REJECT,
     UNIT,
     Counting,
+    Pairs,
     Scales,
     answers,
     are_reviews,
@@ -93,6 +95,27 @@ def _judged(study: Study, judge: str, people: Panel) -> Array:
         codes = np.where(codes < 0, GAP, np.where(codes == cells["reviewed_code"], ACCEPT, REJECT))
     counts = in_part(study, "all", judge)[cells["cell"] // len(study.dimensions)]
     return np.asarray(np.where(counts, codes, GAP))
+
+
+def each_person(study: Study, pairs: Pairs) -> list[Array]:
+    """For these cells, the first person's answers, the second's, and so on: as many as rated a typical cell.
+
+    Where fewer rated a cell they take turns, and where only one did, that is the people's answer.
+    """
+    whole = panel(study)
+    truth = pairs.cells["truth"].to_numpy()
+    at = positions(pairs.cells, whole.cells)
+    is_shared = (at >= 0) & (truth != GAP) & (whole.reviews == pairs.has_bad_class)
+    codes = whole.codes[at[is_shared]]
+    codes = np.take_along_axis(codes, np.argsort(codes == GAP, axis=1, kind="stable"), axis=1)
+    raters = np.ones(len(truth), dtype=int)
+    raters[is_shared] = np.maximum((codes != GAP).sum(axis=1), 1)
+    persons = []
+    for turn in range(math.ceil(np.median(raters[truth != GAP]))):
+        answers = truth.copy()
+        answers[is_shared] = codes[np.arange(len(codes)), turn % raters[is_shared]]
+        persons.append(answers)
+    return persons
 
 
 def _generosity(some: Panel, codes: Array) -> Array:

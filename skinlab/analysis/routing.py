@@ -114,11 +114,17 @@ class Routing:
     def value(self, measure: Measure, cutoff: float) -> float:
         """The measure itself, on the labelled cells."""
         if measure is Measure.KAPPA:
-            return float(np.min([kappa.value for kappa in deciding_kappas(self.process(cutoff)).values()]))
+            return _weakest(self.process(cutoff))
         cells = self.settled(cutoff).compared
         if not cells["weight"].sum():
             return math.nan
         return float(np.average(cells["truth"] == cells["given"], weights=cells["weight"]))
+
+    def kappa_with(self, answers: Array, cutoff: float) -> float:
+        """The process's kappa if the cells that go to people got these answers, and not the people's joint ones."""
+        final = self.process(cutoff)
+        is_sent = (final.cells["risk"] > cutoff) & (final.cells["given"] != GAP)
+        return _weakest(replace(final, cells=final.cells.assign(given=final.cells["given"].mask(is_sent, answers))))
 
     def to_try(self, measure: Measure) -> list[float]:
         """The cut-offs that settle enough of the labelled items to show anything, the most careful first."""
@@ -173,7 +179,11 @@ class Routing:
         cells = self.pairs.compared
         checked = cells.assign(given=cells["truth"], weight=cells["weight"] * share, seen="checked")
         mixed = pd.concat([cells.assign(weight=cells["weight"] * (1 - share)), checked], ignore_index=True)
-        return float(np.min([kappa.value for kappa in deciding_kappas(replace(self.pairs, cells=mixed)).values()]))
+        return _weakest(replace(self.pairs, cells=mixed))
+
+
+def _weakest(pairs: Pairs) -> float:
+    return float(np.min([kappa.value for kappa in deciding_kappas(pairs).values()]))
 
 
 def tail_for(tail: float, tested: int, promised: int) -> float:

@@ -14,6 +14,7 @@ from skinlab.analysis.outlook import Outlook, outlook
 from skinlab.analysis.pairing import UNIT, answers, are_reviews, in_part, paired, positions
 from skinlab.analysis.permission import GRANTS, Permission
 from skinlab.analysis.repeatability import same_identity
+from skinlab.analysis.triage import Triage, standing_triage
 from skinlab.errors import SkinlabError
 from skinlab.result import Result, for_view
 from skinlab.stats import GAP
@@ -74,6 +75,7 @@ class Summary(Result):
     latency_ms: float  # the median
     calibration: Calibration | None  # of a judge
     outlook: Outlook | None  # what a fit and triage would give, if the judge falls short
+    triage: Triage | None  # one that has been done and holds, in place of the outlook
     context: Context = for_view()
 
 
@@ -130,6 +132,8 @@ def summary(study: Study, source: str, *, run: str | None = None) -> Summary:
     calls = study.calls(source)
     paid_for = calls["cost"].dropna().index.union(current["item"][current["status"] != "error"].unique())
     measured = calibration(study, source) if described.kind == "judge" else None
+    needs_help = measured is not None and _falls_short(measured) and described.run in ("", study.run())
+    done = standing_triage(study) if needs_help else None
     return Summary(
         source=source,
         items=rows["item"].nunique(),
@@ -146,7 +150,8 @@ def summary(study: Study, source: str, *, run: str | None = None) -> Summary:
         cost=float(calls["cost"].reindex(paid_for).sum(skipna=False, min_count=1)),
         latency_ms=float(calls["latency_ms"].dropna().median()),
         calibration=measured,
-        outlook=outlook(study) if measured and _falls_short(measured) and described.run in ("", study.run()) else None,
+        outlook=outlook(study) if needs_help and not done else None,
+        triage=done,
         context=_context(study, described),
     )
 

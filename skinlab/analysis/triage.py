@@ -12,7 +12,9 @@ from skinlab.analysis.error_share import MOST_COSTLY, costly_share
 from skinlab.analysis.evidence import Evidence, evidence
 from skinlab.analysis.examples import is_split
 from skinlab.analysis.leading import required_judge
+from skinlab.analysis.panel import each_person
 from skinlab.analysis.permission import growth
+from skinlab.analysis.queueing import Cutoff, final_answers, queue_of
 from skinlab.analysis.risk import Risks, risks_of
 from skinlab.analysis.routing import FEWEST_SETTLED, LEAST_OWN_KAPPA, Measure, Routing, tail_for
 from skinlab.errors import SkinlabError
@@ -22,11 +24,9 @@ from skinlab.stats.estimate import ONE_SIDED
 from skinlab.study.fitted import is_fitted
 from skinlab.study.folder import Study
 from skinlab.study.holdout import measured_on
-from skinlab.study.spelling import among
 from skinlab.study.splits import golden_set
 from skinlab.study.weights import TRIAGE
 
-SPOT_CHECKS = 0.02  # of the settled items
 _WORTH_HAVING = 0.2  # the share of items settled, for which more labels are counted
 
 
@@ -44,17 +44,6 @@ class Obstacle(StrEnum):
     NO_DIMENSION = "no_dimension"  # each dimension, or each item, needs a person for a reason of its own
 
 
-class Reason(StrEnum):
-    """Why an item is in the queue."""
-
-    UNANSWERED = "unanswered"  # the judge, or one of its members, gave no answer
-    SAMPLE = "sample"  # it is a test item, and needs its label anyway
-    DOUBTFUL = "doubtful"
-    COSTLY = "costly"  # a mistake in its value would be costly
-    NO_PROMISE = "no_promise"
-    SPOT_CHECK = "spot_check"  # the judge settles it, and a person checks
-
-
 @dataclass(frozen=True)
 class Triage(ChartedResult):
     """What a judge may settle on one run. It gives the judge no say in the gate.
@@ -70,6 +59,11 @@ class Triage(ChartedResult):
         The experts' time that is still needed, for the queue and the dimensions `left_out`, and the time spared.
     measure, goal, value, lower
         What is promised; and its figure and lower bound on the `test_items`, at a tail of 5% over the number `tried`.
+    dimensions
+        The final answers' kappa on the test items, by dimension. The goal holds for the dimensions together.
+    people, one_person
+        How many people rated a typical test item. If several did, the goal assumes their joint answer on the queue
+        too, and `one_person` estimates the kappa if just one of them rates it; else that is NaN.
     cutoff, settles
         The judge settles the items whose risk is at most this, which is that share of all outside the test set.
     at_random
@@ -78,6 +72,9 @@ class Triage(ChartedResult):
         The dimensions that people rate on every item; and by dimension, the values that send an item to them.
     queue
         item, why and risk, riskiest first. With no promise its order is random, so that any part of it is a sample.
+    answers
+        Every item's final `value` on each `dimension`, and `by` whom: people, judge, waiting (for people), or held_out
+        (the judge's, but not listed, as the item is related to a test item).
     curve
         From the dev set, cross-validated: to_people (a share), hours, kappa, low, high, agreement, kappa_at_random.
     """
@@ -93,6 +90,9 @@ class Triage(ChartedResult):
     goal: float
     value: float
     lower: float
+    dimensions: dict[str, float]
+    people: int
+    one_person: float
     cutoff: float
     settles: float
     at_random: float
@@ -109,6 +109,7 @@ class Triage(ChartedResult):
     simulated: bool
     curve: pd.DataFrame
     queue: pd.DataFrame = for_view()
+    answers: pd.DataFrame = for_view()
     is_fitted: bool = for_view()
     order_inferred: bool = for_view()
     noun: str = for_view()
@@ -133,6 +134,7 @@ class _Plan:
     lower: float = math.nan
     settles: float = 0  # a share of the items
     work: float = 1  # the share of all rating that is left to people
+    final: Routing | None = None  # the weakest count of the test set, with the exceptions made
 
 
 def triage(
@@ -142,8 +144,8 @@ def triage(
 
     The risks and the curve come from the dev set. The promise comes from the test set, at 95% confidence, and is
     logged: each further judge or goal that is tried on the same items makes every promise on them more careful. So
-    choose the goal from the curve of `fit`, first. The promise assumes that an item sent to people gets the people's
-    value, and that the other items are like the sample.
+    choose the goal from the curve of `fit`, first. The promise assumes that an item sent to people is rated as the
+    test items were, and that the other items are like the sample.
 
     Parameters
     ----------
@@ -200,6 +202,12 @@ def logged_triage(study: Study) -> Triage | None:
     return replace(_triage(study, entry["judge"], measure, float(entry["goal"]), may_log=False), logged=True)
 
 
+def standing_triage(study: Study) -> Triage | None:
+    """The same, if it lets the judge settle anything."""
+    last = logged_triage(study)
+    return last if last and last.shown else None
+
+
 def _triage(study: Study, name: str | None, measure: Measure, level: float | None, *, may_log: bool) -> Triage:
     level = float(level or study.settings.thresholds.gate)
     judge = _judge(study, name)
@@ -220,7 +228,9 @@ def _triage(study: Study, name: str | None, measure: Measure, level: float | Non
     if plan is None and obstacle in (Obstacle.NONE, Obstacle.NEAR_CHANCE):
         obstacle, more_items = _shortfall(found, tests, goal, obstacle)
     promised = plan or _Plan(math.nan)
-    queue = _queue(study, risks, plan)
+    cutoff = plan and Cutoff(plan.cutoff, plan.left_out, plan.checked_values)
+    queue = queue_of(study, risks, cutoff)
+    by_dimension, people, one_person = _in_practice(study, promised, measure)
     items = int(risks.is_open.sum())
     still_rated = len(queue) + (items - len(queue)) * len(promised.left_out) / len(study.dimensions)
     is_logged = bool(tests) and may_log
@@ -239,6 +249,9 @@ def _triage(study: Study, name: str | None, measure: Measure, level: float | Non
         goal=level,
         value=promised.value,
         lower=promised.lower,
+        dimensions=by_dimension,
+        people=people,
+        one_person=one_person,
         cutoff=promised.cutoff,
         settles=promised.settles,
         at_random=tests[0].at_random(measure, level, goal.tail) if tests else math.nan,
@@ -255,6 +268,7 @@ def _triage(study: Study, name: str | None, measure: Measure, level: float | Non
         simulated=study.settings.simulated,
         curve=risks.curve.assign(hours=risks.curve["to_people"] * hours(study, items)),
         queue=queue,
+        answers=final_answers(study, risks, cutoff, queue),
         is_fitted=is_fitted(study, judge),
         order_inferred=not risks.reviews and any(d.order_inferred and d.ordered for d in study.dimensions.values()),
         noun=study.settings.noun,
@@ -353,7 +367,19 @@ def _plan(study: Study, risks: Risks, tests: list[Routing], goal: _Goal, cutoff:
         return None
     settles = 1 - final[0].sent(cutoff)
     work = 1 - settles * len(kept) / len(study.dimensions)
-    return _Plan(cutoff, left_out, checked_values, final[0].value(goal.measure, cutoff), lower, settles, work)
+    return _Plan(cutoff, left_out, checked_values, final[0].value(goal.measure, cutoff), lower, settles, work, final[0])
+
+
+def _in_practice(study: Study, plan: _Plan, measure: Measure) -> tuple[dict[str, float], int, float]:
+    """Each dimension's kappa, the people behind a test label, and the kappa if one of them rated the queue."""
+    if plan.final is None:
+        return {}, 0, math.nan
+    final = plan.final
+    by_dimension = {name: final.only(name).value(Measure.KAPPA, plan.cutoff) for name in final.pairs.scales}
+    persons = each_person(study, final.pairs)
+    if len(persons) == 1 or measure is not Measure.KAPPA:
+        return by_dimension, len(persons), math.nan
+    return by_dimension, len(persons), float(np.mean([final.kappa_with(codes, plan.cutoff) for codes in persons]))
 
 
 def _shortfall(
@@ -385,26 +411,3 @@ def _times_for_agreement(test: Routing, goal: _Goal, cutoff: float) -> float:
 
 def _more(items: int, times: float) -> int | None:
     return None if math.isinf(times) else max(math.ceil(items * (times - 1)), 10)
-
-
-def _queue(study: Study, risks: Risks, plan: _Plan | None) -> pd.DataFrame:
-    """The unlabelled items that go to people. A test item's risk is not listed."""
-    ids = study.items.index
-    is_test = np.asarray(among(ids, ids[study.parts == "test"]))
-    # A hash stands for chance, so that asking again gives the same queue.
-    luck = pd.util.hash_array(ids.to_numpy(dtype=object), categorize=False) / 2.0**64
-    reasons = {Reason.SAMPLE: is_test, Reason.UNANSWERED: np.isinf(risks.values)}
-    if plan:
-        reasons[Reason.DOUBTFUL] = risks.values > plan.cutoff
-        reasons[Reason.COSTLY] = np.isinf(risks.sending(study, plan.checked_values).values)
-        reasons[Reason.SPOT_CHECK] = luck < SPOT_CHECKS
-    else:
-        reasons[Reason.NO_PROMISE] = np.ones(len(ids), dtype=bool)
-    why = np.select(list(reasons.values()), [reason.value for reason in reasons], "")
-    risk = np.where(is_test | np.isinf(risks.values), np.nan, risks.values)
-    queue = pd.DataFrame({"item": ids, "why": why, "risk": risk})
-    if plan:
-        queue = queue.sort_values("risk", ascending=False, na_position="first", kind="stable")
-    else:
-        queue = queue.assign(risk=np.nan).iloc[np.lexsort([luck, ~is_test])]
-    return queue[(risks.is_open & (why != ""))[queue.index]].reset_index(drop=True)

@@ -9,6 +9,7 @@ from skinlab.analysis.leading import leading_judge
 from skinlab.analysis.outlook import Outlook, outlook
 from skinlab.analysis.permission import GRANTS, Permission
 from skinlab.analysis.ranking import Ranking, rank_judges
+from skinlab.analysis.triage import Triage, standing_triage
 from skinlab.errors import SkinlabError
 from skinlab.result import Result, for_view
 from skinlab.study.folder import Study
@@ -27,6 +28,7 @@ class Trust(Result):
     calibration: Calibration
     ceiling: Ceiling
     outlook: Outlook | None  # what a fit and triage would give, where the judge has no permission
+    triage: Triage | None  # one that has been done and holds, in place of the outlook
     folder: str = for_view()
 
 
@@ -61,6 +63,7 @@ def trust(study: Study, judge: str | None = None, *, require: Literal["supervise
     measured = calibration(study, judge)
     required = Permission(require) if require else None
     works_alone = bool(measured.dimensions["unattended"].any())
+    done = None if works_alone else standing_triage(study)
     return Trust(
         judge=judge,
         permission=measured.permission,
@@ -69,6 +72,7 @@ def trust(study: Study, judge: str | None = None, *, require: Literal["supervise
         ranking=ranking,
         calibration=measured,
         ceiling=ceiling(study, judge),
-        outlook=None if works_alone else outlook(study),
+        outlook=None if works_alone or done else outlook(study),
+        triage=done,
         folder=study.argument,
     )

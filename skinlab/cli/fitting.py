@@ -50,6 +50,7 @@ def fit(study: str, name: str | None, judges: tuple[str, ...], as_json: bool) ->
     metavar="NAME",
     help="Write this person a workbook with their share of the queue. May repeat.",
 )
+@click.option("--answers", "answers_file", type=FILE, help="Write every item's final answer to this CSV file.")
 @click.option("--out", default="sheets", show_default=True, metavar="DIR", help="The folder for the workbooks.")
 @json_option
 def triage(
@@ -59,6 +60,7 @@ def triage(
     agreement: float | None,
     queue_file: Path | None,
     raters: tuple[str, ...],
+    answers_file: Path | None,
     out: str,
     as_json: bool,
 ) -> None:
@@ -76,6 +78,9 @@ def triage(
     if queue_file:
         save(queue_file, to_csv(result.queue))
     handed_out = [view.queue_saved(result, queue_file)] if queue_file else []
+    if answers_file:
+        save(answers_file, to_csv(result.answers))
+        handed_out.append(view.answers_saved(result, answers_file))
     if raters:
         from skinlab.views.sheet import together
         from skinlab.workflow.labelling.queue import write_queue_sheets

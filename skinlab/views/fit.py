@@ -72,10 +72,8 @@ def doings(fit: Fit) -> list[str]:
         steps = ", ".join(f"{cut.value} from {cut.score:.4g} {direction}" for cut in cuts.itertuples())
         lines.append(f"Cuts {shortened(str(judge))}'s score{_on(fit, str(dimension))}: {steps}.")
     for (judge, dimension), rows in list(fit.readings.groupby(["judge", "dimension"], sort=False))[:MOST_READINGS]:
-        first, *others = rows.head(MOST_READINGS).itertuples()
-        turns = [f"{first.said}{_on(fit, str(dimension))} as {first.read_as}"]
-        turns += [f"its {row.said} as {row.read_as}" for row in others]
-        lines.append(f"Mostly reads {shortened(str(judge))}'s {joined(turns)}.")
+        turns = sorted(f"{row.said} to {row.read_as}" for row in rows.head(MOST_READINGS).itertuples())
+        lines.append(f"Mostly changes {shortened(str(judge))}'s answers{_on(fit, str(dimension))}: {joined(turns)}.")
     heeded = fit.members[fit.members["say"] > 0]
     if len(heeded) > 1:
         lines.append(f"Combines {len(heeded)} judges, and gives {shortened(heeded['judge'].iloc[0])} the most weight.")

@@ -11,6 +11,7 @@ from skinlab.text import command, counted, joined, listed
 from skinlab.views import blocks as b
 from skinlab.views import calibration as calibration_view
 from skinlab.views import outlook as outlook_view
+from skinlab.views import triage as triage_view
 from skinlab.views.calibration_steps import what_would_settle
 from skinlab.views.figures import left_out
 from skinlab.views.forecast import money
@@ -93,7 +94,7 @@ def trust(result: Summary) -> list[b.Block]:
     measured = result.calibration
     if measured is None:
         return []
-    limits = [calibration_view.where_not(measured), what_would_settle(measured)]
+    limits = [calibration_view.where_not(measured), "" if result.triage else what_would_settle(measured)]
     return [*calibration_view.brief(measured), b.paragraph(*limits, left_out(measured.overall))]
 
 
@@ -101,6 +102,8 @@ def next_steps(result: Summary) -> list[b.Block]:
     """What follows a run or a judge, given what the study already holds."""
     if result.calibration is None:
         return [_after_a_run(result)]
+    if result.triage:
+        return triage_view.standing(result.triage)
     usual = _after_a_judge(result, result.calibration)
     if result.outlook is None:
         return [usual]

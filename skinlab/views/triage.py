@@ -6,11 +6,24 @@ from typing import Any
 
 import pandas as pd
 
+from skinlab.analysis.queueing import Answerer, Reason
 from skinlab.analysis.routing import LEAST_OWN_KAPPA, Measure
-from skinlab.analysis.triage import Obstacle, Reason, Triage
+from skinlab.analysis.triage import Obstacle, Triage
 from skinlab.text import command, counted, joined, percent, plural, shortened
 from skinlab.views import theme
-from skinlab.views.blocks import Block, Chart, Heading, NextStep, Note, Paragraph, Tone, aside, paragraph, table
+from skinlab.views.blocks import (
+    Block,
+    Chart,
+    Heading,
+    NextStep,
+    Note,
+    Paragraph,
+    Tone,
+    aside,
+    paragraph,
+    sentences,
+    table,
+)
 from skinlab.views.outlook import FITTED
 from skinlab.views.phrases import SIMULATED, bound, hours_text, named
 from skinlab.views.theme import Label
@@ -24,6 +37,12 @@ REASONS = {
     Reason.COSTLY: "A mistake in its value would be costly",
     Reason.NO_PROMISE: "Nothing is guaranteed, so every item does",
     Reason.SPOT_CHECK: "A random check on what the judge settles",
+}
+ANSWERERS = {
+    Answerer.PEOPLE: "answered by people",
+    Answerer.JUDGE: "by the judge",
+    Answerer.WAITING: "blank until people rate or settle them",
+    Answerer.HELD_OUT: "blank since the judge's answer would give away one on a related test item",
 }
 OBSTACLES = {
     Obstacle.NO_SPLIT: "A guarantee needs a test set, and the study has none yet.",
@@ -48,6 +67,7 @@ OBSTACLES = {
         "enough by itself, or every answer could be a costly mistake. More test labels may change that."
     ),
 }
+_NOTICEABLE = 0.005  # of kappa
 _MENDED_BY_LABELS = (Obstacle.NOT_HELD_OUT, Obstacle.NO_DIMENSION)
 
 
@@ -58,6 +78,8 @@ def headline(triage: Triage) -> str:
         return f"{judge} may not settle any {triage.noun} yet"
     if not triage.items:
         return f"{judge} may settle {percent(triage.settles)} of such {plural(triage.noun)}, but all are labelled"
+    if not triage.to_people:
+        return f"The queue is empty, and {judge} settles the {counted(triage.items, f'unlabelled {triage.noun}')}"
     share = percent(triage.to_people / triage.items)
     rated = f"{triage.to_people:,} of {counted(triage.items, f'unlabelled {triage.noun}')}"
     return f"People rate {rated} ({share}), and {judge} settles the rest"
@@ -69,17 +91,26 @@ def promise(triage: Triage) -> str:
         return f"{_goal(triage).capitalize()} cannot be guaranteed. {OBSTACLES[triage.obstacle]}"
     if triage.measure is Measure.KAPPA:
         claim = f"The final answers have a kappa of at least {triage.goal:g}"
+        if len(triage.dimensions) > 1:
+            claim += " over all dimensions together"
+        if triage.people > 1:
+            claim += f", if {triage.people} people rate the queue, as they did the test set"
         figures = f"{triage.value:z.2f}, lower bound {bound(triage.lower, triage.goal)}"
     else:
         claim = f"At least {100 * triage.goal:g}% of the answers that the judge settles match the people's"
         figures = f"{triage.value:.1%}, lower bound {triage.lower:.1%}"
-    text = f"{claim} (on {counted(triage.test_items, f'test {triage.noun}')}: {figures})."
-    if triage.items:
-        text += (
-            f" That takes about {hours_text(triage.hours)} of the experts' time, and saves "
-            f"{counted(round(triage.hours_saved), 'hour')}."
-        )
-    return text
+    return sentences(f"{claim}.", f"On {counted(triage.test_items, f'test {triage.noun}')}: {figures}.", _time(triage))
+
+
+def _time(triage: Triage) -> str:
+    if not triage.items:
+        return ""
+    saved = counted(round(triage.hours_saved), "hour")
+    if not triage.hours:
+        return f"That saves the experts {saved}."
+    if triage.people > 1:
+        return f"That takes each of them about {hours_text(triage.hours)}, and saves each {saved}."
+    return f"That takes about {hours_text(triage.hours)} of the experts' time, and saves {saved}."
 
 
 def brief(triage: Triage) -> list[Block]:
@@ -94,7 +125,7 @@ def brief(triage: Triage) -> list[Block]:
 def findings(triage: Triage) -> list[Block]:
     """All but the next step."""
     blocks = brief(triage)
-    if triage.shown:
+    if triage.shown and triage.to_people:
         tally = triage.queue["why"].value_counts()
         reasons = [reason for reason in REASONS if reason in tally]
         why = {"Why it goes to people": map(REASONS.get, reasons), plural(triage.noun).capitalize(): tally[reasons]}
@@ -106,11 +137,30 @@ def findings(triage: Triage) -> list[Block]:
 
 def full(triage: Triage) -> list[Block]:
     """The guarantee, the queue's make-up, the curve, and what to do next."""
-    if not triage.shown or not triage.to_people:
-        return [*findings(triage), remedy(triage)]
+    return [*findings(triage), next_step(triage)]
+
+
+def next_step(triage: Triage) -> Block:
+    """Get a guarantee, hand out the queue, or collect the answers."""
+    if not triage.shown:
+        return remedy(triage)
     again = ["triage", triage.folder, "--judge", triage.judge, f"--{triage.measure}", f"{triage.goal:g}"]
+    if not triage.to_people:
+        return NextStep("Save the final answers.", [command(*again, "--answers", "answers.csv")])
     text = "Save the queue. Add --rater NAME to get a workbook for that person."
-    return [*findings(triage), NextStep(text, [command(*again, "--queue", "queue.csv")])]
+    return NextStep(text, [command(*again, "--queue", "queue.csv")])
+
+
+def standing(triage: Triage) -> list[Block]:
+    """A triage that holds, for a page that is about something else."""
+    return [Paragraph(f"Triage has been done. {headline(triage)}."), next_step(triage)]
+
+
+def answers_saved(triage: Triage, file: Path) -> Block:
+    """Where the final answers went, and whose they are."""
+    tally = triage.answers["by"].value_counts()
+    parts = [f"{tally[answerer]:,} {words}" for answerer, words in ANSWERERS.items() if answerer in tally]
+    return Paragraph(f"Wrote {counted(len(triage.answers), 'case')} to {file}: {'; '.join(parts)}.")
 
 
 def queue_saved(triage: Triage, file: Path) -> Block:
@@ -157,9 +207,9 @@ def small_print(triage: Triage) -> Block:
     if triage.shown:
         about = f"run {triage.run}" if triage.run else "these answers"
         lines.append(
-            f"This holds with 95% confidence if each {triage.noun} in the queue is rated by people, and the others "
-            f"are like the labelled sample. It covers only {about}, and does not let the judge settle cases for the "
-            "gate."
+            "The guarantee holds with 95% confidence if people rate the whole queue, and the other "
+            f"{plural(triage.noun)} are like the labelled sample. It covers only {about}, and does not let the judge "
+            "settle cases for the gate."
         )
     if triage.tried > 1:
         lines.append(
@@ -175,11 +225,32 @@ def chart(triage: Triage) -> Any:
     share = triage.to_people / triage.items if triage.shown and triage.items else math.nan
     goal = triage.goal if triage.measure is Measure.KAPPA else math.nan
     lines = curve_chart(triage.curve, at=share, goal=goal)
-    how = (
-        "From the dev set, cross-validated. The guarantee takes more work than the curve suggests, as it allows for "
-        "chance."
-    )
+    if not math.isnan(share):
+        lines += _guaranteed(triage, share)
+    how = "The curves are estimates. A guarantee takes more work than they suggest, as it allows for bad luck."
     return theme.styled(lines, headline(triage), how)
+
+
+def _guaranteed(triage: Triage, share: float) -> Any:
+    """Names the work that the guarantee takes, and marks what it would take with random checks."""
+    import altair as alt
+
+    marks = pd.DataFrame(
+        {
+            "work": [_whole_work(triage.curve) * part for part in (share, triage.at_random)],
+            "label": [f"Triage: {percent(share)}", f"At random: {percent(triage.at_random)}"],
+            "height": [170, 190],
+        }
+    ).dropna()
+    at_random = alt.Chart(marks[1:]).mark_rule(color=theme.UNKNOWN, size=2).encode(x="work:Q")
+    is_right = alt.expr.if_(alt.datum.work > _whole_work(triage.curve) / 2, "right", "left")
+    names = alt.Chart(marks).mark_text(align=alt.ExprRef(is_right), dx=alt.ExprRef(f"{is_right} == 'right' ? -5 : 5"))
+    return at_random + names.encode(x="work:Q", y=alt.Y("height:Q", scale=None), text="label:N")
+
+
+def _whole_work(curve: pd.DataFrame) -> float:
+    """The hours that rating every item takes; 1 where the curve is in shares."""
+    return float((curve["hours"] / curve["to_people"]).max()) if curve["hours"].max() > 0 else 1.0
 
 
 def curve_chart(curve: pd.DataFrame, *, at: float = math.nan, goal: float = math.nan) -> Any:
@@ -187,7 +258,7 @@ def curve_chart(curve: pd.DataFrame, *, at: float = math.nan, goal: float = math
     import altair as alt
 
     in_hours = bool(curve["hours"].max() > 0)
-    whole = float((curve["hours"] / curve["to_people"]).max()) if in_hours else 1.0
+    whole = _whole_work(curve)
     end = pd.DataFrame({"to_people": [1.0], "kappa": 1.0, "low": 1.0, "high": 1.0, "kappa_at_random": 1.0})
     points = pd.concat([curve, end], ignore_index=True).assign(work=lambda rows: rows["to_people"] * whole)
     ways = {"kappa": "The most doubtful go to people", "kappa_at_random": "Random checks"}
@@ -234,8 +305,22 @@ def _at_random(triage: Triage) -> str:
     return f"{text}."
 
 
+def _weakest_dimension(triage: Triage) -> str:
+    short = {name: kappa for name, kappa in triage.dimensions.items() if kappa < triage.goal}
+    if triage.measure is not Measure.KAPPA or not short:
+        return ""
+    figures = [f"{shortened(name)} ({short[name]:z.2f})" for name in sorted(short, key=short.__getitem__)]
+    return f"Taken one by one, these dimensions came out under the goal: {joined(figures)}."
+
+
 def _exceptions(triage: Triage) -> list[Block]:
-    notes: list[Block] = []
+    notes: list[Block] = [Paragraph(_weakest_dimension(triage))]
+    if (loss := triage.value - triage.one_person) >= _NOTICEABLE:
+        text = (
+            f"With only one person's answer on each queued {triage.noun}, kappa is about {loss:.2f} lower, and the "
+            "goal is not guaranteed."
+        )
+        notes.append(Note(text, Tone.WARN))
     if triage.order_inferred and triage.measure is Measure.KAPPA and triage.test_items:
         text = (
             "Nobody has confirmed that the scale's values are steps, so a near miss counted as a miss. That sends "

@@ -6,7 +6,7 @@ from skinlab.analysis.permission import Shortfall
 from skinlab.analysis.trusting import Trust
 from skinlab.text import command, shortened
 from skinlab.views import blocks as b
-from skinlab.views import calibration, calibration_steps, ceiling, outlook, ranking
+from skinlab.views import calibration, calibration_steps, ceiling, outlook, ranking, triage
 from skinlab.views.theme import BAD, GOOD, Label
 
 _MET = {True: (b.Standing.PASSED, Label("Met", GOOD)), False: (b.Standing.FAILED, Label("Not met", BAD))}
@@ -31,6 +31,10 @@ def what_to_do(result: Trust) -> list[b.Block]:
     """One next step. A fit is offered beside it only where that is another way on."""
     steps = calibration_steps.next_steps(result.calibration)
     see_bias = b.NextStep("See where the judge is biased.", [command("bias", result.folder, "--judge", result.judge)])
+    if result.triage:
+        why = "That is needed only for the judge to work alone."
+        alone = [replace(step, text=b.sentences(step.text, why), opening="Also") for step in steps[:1]]
+        return [*triage.standing(result.triage), *alone]
     if result.outlook is None:
         return [*(steps or [see_bias])]
     fit = b.NextStep(outlook.sentence(result.outlook), outlook.commands(result.outlook))

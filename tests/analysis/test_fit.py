@@ -30,7 +30,7 @@ def test_a_harsh_judge_is_lifted_and_the_fit_says_how(harsh):
     result = sl.fit(study, "fitted", ["harsh"])
     assert result.before.value < 0.55
     assert sl.calibration(study, "fitted").overall.kappa.value > 0.7
-    assert view.doings(result)[0].startswith("Mostly reads harsh's 3 as 5")
+    assert view.doings(result)[0] == "Mostly changes harsh's answers: 1 to 2, 2 to 4, 3 to 5 and 4 to 5."
     assert len(answers(study)) == len(truth)
 
 

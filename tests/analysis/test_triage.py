@@ -10,6 +10,8 @@ import skinlab as sl
 from skinlab.analysis.routing import Measure
 from skinlab.analysis.triage import Obstacle, logged_triage
 from skinlab.errors import SkinlabError
+from skinlab.study.folder import Study
+from skinlab.study.ratings import Source
 from skinlab.study.table import read_table
 from tests.analysis.judged import BINARY, ORDERED, add, harsh_study, split
 from tests.benchmarks import bench_triage
@@ -220,3 +222,52 @@ def test_the_command_writes_the_queue_and_the_sheets(command):
         for item in read_table(f"sheets/{name}.xlsx", sheet="Labels").cells["item"].unique()
     ]
     assert sorted(listed) == sorted(queue["item"])
+
+
+def test_the_final_answers_say_whose_each_is_and_follow_the_queue(harsh, command):
+    study, truth = harsh
+    result = sl.triage(study, kappa=0.85)
+    answers = result.answers.set_index("item")
+    queued = result.queue["item"]
+    assert answers["by"].value_counts().to_dict() == {"people": 200, "judge": 400 - len(queued), "waiting": len(queued)}
+    assert set(answers.loc[queued, "value"]) == {""}
+    settled = answers[answers["by"] == "judge"]
+    assert settled["value"].equals(study.ratings("fitted").set_index("item")["value"][settled.index])
+
+    values = pd.Series(truth, index=study.items.index).astype(str)
+    rows = pd.DataFrame({"item": queued, "dimension": answers["dimension"].iloc[0], "value": values[queued].array})
+    study.add_ratings(Source(name="later", kind="human"), rows)
+    output = command("triage", study.path, "--kappa", "0.85", "--answers", "answers.csv").output
+    assert "The queue is empty" in output
+    saved = read_table("answers.csv").cells.set_index("item")
+    assert set(saved["by"]) == {"people", "judge"}
+    assert saved["value"][queued].tolist() == values[queued].tolist()
+    assert sl.trust(Study.open(study.path), "harsh").outlook is None
+    assert "--answers" in command("summary", study.path, "harsh").output
+
+
+def test_without_a_guarantee_or_beside_a_test_item_the_judge_gives_no_final_answer(harsh):
+    study, _ = harsh
+    result = sl.triage(study, kappa=0.85)
+    settled = result.answers["item"][result.answers["by"] == "judge"].iloc[0]
+    items = study.items
+    items.loc[settled, "group"] = study.parts.index[study.parts == "test"][0]
+    study.save("items.csv", items)
+    answer = sl.triage(study, kappa=0.85).answers.set_index("item").loc[settled]
+    assert (answer["by"], answer["value"]) == ("held_out", "")
+    assert set(sl.triage(study, kappa=0.999).answers["by"]) == {"people", "waiting"}
+
+
+def test_a_guarantee_from_three_peoples_labels_says_what_one_person_loses(harsh):
+    study, truth = harsh
+    assert (sl.triage(study, kappa=0.85).people, "people rate the queue" in str(logged_triage(study))) == (1, False)
+    (dimension,) = study.dimensions
+    for name, step in {"strict": -1, "lenient": 1}.items():
+        values = np.clip(truth[:200] + step, 1, 5).astype(str)
+        rows = pd.DataFrame({"item": study.items.index[:200], "dimension": dimension, "value": values})
+        study.add_ratings(Source(name=name, kind="human"), rows)
+    result = sl.triage(study, kappa=0.85)
+    assert result.people == 3
+    assert result.one_person < result.value - 0.02
+    assert "if 3 people rate the queue" in str(result)
+    assert "the goal is not guaranteed" in str(result)

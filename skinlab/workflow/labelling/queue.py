@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from skinlab.analysis.triage import Reason, Triage
+from skinlab.analysis.queueing import Reason
+from skinlab.analysis.triage import Triage
 from skinlab.errors import SkinlabError
 from skinlab.study.folder import Study
 from skinlab.study.spelling import name_key
