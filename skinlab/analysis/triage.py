@@ -228,7 +228,7 @@ def _triage(study: Study, name: str | None, measure: Measure, level: float | Non
     if plan is None and obstacle in (Obstacle.NONE, Obstacle.NEAR_CHANCE):
         obstacle, more_items = _shortfall(found, tests, goal, obstacle)
     promised = plan or _Plan(math.nan)
-    cutoff = plan and Cutoff(plan.cutoff, plan.left_out, plan.checked_values)
+    cutoff = Cutoff(plan.cutoff, plan.left_out, plan.checked_values) if plan else None
     queue = queue_of(study, risks, cutoff)
     by_dimension, people, one_person = _in_practice(study, promised, measure)
     items = int(risks.is_open.sum())

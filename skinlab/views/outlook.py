@@ -20,6 +20,14 @@ def sentence(outlook: Outlook) -> str:
     return sentences(_fit(outlook), _triage(outlook), basis)
 
 
+def forecast(outlook: Outlook) -> str:
+    """The same for a reader who runs no commands."""
+    assumes_steps = outlook.order_inferred and not math.isnan(outlook.to_people)
+    return sentences(
+        _fit(outlook), _triage(outlook), "It assumes that the scale's values are steps." if assumes_steps else ""
+    )
+
+
 def _fit(outlook: Outlook) -> str:
     if outlook.stored:
         return f"The study has a fitted judge already, “{shortened(outlook.stored)}”."

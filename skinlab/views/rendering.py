@@ -1,6 +1,7 @@
 """Run the report's notebook with papermill, and save it beside its page and its figures."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,10 @@ OUT = "skinlab-report"
 FIGURES = "skinlab"
 # An output with this key in its metadata goes to the page's appendix.
 APPENDIX = "skinlab_appendix"
+_KERNEL_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",  # on a busy machine, more threads mostly wait for each other
+    "PYDEVD_DISABLE_FILE_VALIDATION": "1",  # or an older ipykernel warns about its debugger
+}
 _KERNEL_DIED = (
     "The Python process that makes the report stopped before it had finished, so nothing was written. The usual cause "
     "is too little memory, or a limit on it such as `ulimit -v`: drawing charts reserves far more than it uses. Lift "
@@ -151,6 +156,8 @@ def _executed(notebook: Any, template: Path, parameters: dict[str, Any]) -> Any:
         def __init__(self, **options: Any) -> None:
             kernels = KernelSpecManager(kernel_dirs=[])
             super().__init__(kernel_spec_manager=kernels, transport_encryption="auto", **options)
+            if spec := self.kernel_spec:
+                spec.env = {name: os.environ.get(name, value) for name, value in _KERNEL_ENVIRONMENT.items()}
 
     try:
         return papermill.execute_notebook(

@@ -85,25 +85,35 @@ def headline(triage: Triage) -> str:
     return f"People rate {rated} ({share}), and {judge} settles the rest"
 
 
-def promise(triage: Triage) -> str:
-    """What is shown and what it saves; or why nothing is."""
+def guarantee(triage: Triage) -> str:
+    """What is guaranteed, on what terms; or why nothing is."""
     if not triage.shown:
         return f"{_goal(triage).capitalize()} cannot be guaranteed. {OBSTACLES[triage.obstacle]}"
+    if triage.measure is Measure.AGREEMENT:
+        return f"At least {100 * triage.goal:g}% of the answers that the judge settles match the people's."
+    claim = f"The final answers have a kappa of at least {triage.goal:g}"
+    if len(triage.dimensions) > 1:
+        claim += " over all dimensions together"
+    if triage.people > 1:
+        claim += f", if {triage.people} people rate the queue, as they did the test set"
+    return f"{claim}."
+
+
+def promise(triage: Triage) -> str:
+    """The guarantee, the figures behind it, and what it saves."""
+    if not triage.shown:
+        return guarantee(triage)
     if triage.measure is Measure.KAPPA:
-        claim = f"The final answers have a kappa of at least {triage.goal:g}"
-        if len(triage.dimensions) > 1:
-            claim += " over all dimensions together"
-        if triage.people > 1:
-            claim += f", if {triage.people} people rate the queue, as they did the test set"
         figures = f"{triage.value:z.2f}, lower bound {bound(triage.lower, triage.goal)}"
     else:
-        claim = f"At least {100 * triage.goal:g}% of the answers that the judge settles match the people's"
         figures = f"{triage.value:.1%}, lower bound {triage.lower:.1%}"
-    return sentences(f"{claim}.", f"On {counted(triage.test_items, f'test {triage.noun}')}: {figures}.", _time(triage))
+    tested = counted(triage.test_items, f"test {triage.noun}")
+    return sentences(guarantee(triage), f"On {tested}: {figures}.", time_taken(triage))
 
 
-def _time(triage: Triage) -> str:
-    if not triage.items:
+def time_taken(triage: Triage) -> str:
+    """The experts' hours that are still needed, and those saved."""
+    if not triage.shown or not triage.items:
         return ""
     saved = counted(round(triage.hours_saved), "hour")
     if not triage.hours:
@@ -117,8 +127,9 @@ def brief(triage: Triage) -> list[Block]:
     """The guarantee, and what it leaves out."""
     return [
         Heading(headline(triage), SHOWN if triage.shown else NOT_SHOWN),
-        paragraph(promise(triage), _at_random(triage), SIMULATED if triage.simulated else ""),
-        *_exceptions(triage),
+        paragraph(promise(triage), at_random(triage), SIMULATED if triage.simulated else ""),
+        *_unconfirmed_order(triage),
+        *exceptions(triage),
     ]
 
 
@@ -242,10 +253,12 @@ def _guaranteed(triage: Triage, share: float) -> Any:
             "height": [170, 190],
         }
     ).dropna()
-    at_random = alt.Chart(marks[1:]).mark_rule(color=theme.UNKNOWN, size=2).encode(x="work:Q")
-    is_right = alt.expr.if_(alt.datum.work > _whole_work(triage.curve) / 2, "right", "left")
-    names = alt.Chart(marks).mark_text(align=alt.ExprRef(is_right), dx=alt.ExprRef(f"{is_right} == 'right' ? -5 : 5"))
-    return at_random + names.encode(x="work:Q", y=alt.Y("height:Q", scale=None), text="label:N")
+    rule = alt.Chart(marks[1:]).mark_rule(color=theme.UNKNOWN, size=2).encode(x="work:Q")
+    is_late = f"datum.work > {_whole_work(triage.curve) / 2}"
+    names = alt.Chart(marks).mark_text(
+        align=alt.ExprRef(f"{is_late} ? 'right' : 'left'"), dx=alt.ExprRef(f"{is_late} ? -5 : 5")
+    )
+    return rule + names.encode(x="work:Q", y=alt.Y("height:Q", scale=None), text="label:N")
 
 
 def _whole_work(curve: pd.DataFrame) -> float:
@@ -294,7 +307,7 @@ def _goal(triage: Triage) -> str:
     return f"{100 * triage.goal:g}% agreement"
 
 
-def _at_random(triage: Triage) -> str:
+def at_random(triage: Triage) -> str:
     """The work that the same goal takes with no triage, for comparison."""
     if math.isnan(triage.at_random) or (triage.at_random == 1 and not triage.shown):
         return ""
@@ -313,18 +326,23 @@ def _weakest_dimension(triage: Triage) -> str:
     return f"Taken one by one, these dimensions came out under the goal: {joined(figures)}."
 
 
-def _exceptions(triage: Triage) -> list[Block]:
+def _unconfirmed_order(triage: Triage) -> list[Block]:
+    if not (triage.order_inferred and triage.measure is Measure.KAPPA and triage.test_items):
+        return []
+    text = (
+        "Nobody has confirmed that the scale's values are steps, so a near miss counted as a miss. That sends "
+        "far more to people. If they are steps, set order_inferred = false in study.toml, and run triage again."
+    )
+    return [Note(text, Tone.WARN)]
+
+
+def exceptions(triage: Triage) -> list[Block]:
+    """What the guarantee does not cover."""
     notes: list[Block] = [Paragraph(_weakest_dimension(triage))]
     if (loss := triage.value - triage.one_person) >= _NOTICEABLE:
         text = (
             f"With only one person's answer on each queued {triage.noun}, kappa is about {loss:.2f} lower, and the "
             "goal is not guaranteed."
-        )
-        notes.append(Note(text, Tone.WARN))
-    if triage.order_inferred and triage.measure is Measure.KAPPA and triage.test_items:
-        text = (
-            "Nobody has confirmed that the scale's values are steps, so a near miss counted as a miss. That sends "
-            "far more to people. If they are steps, set order_inferred = false in study.toml, and run triage again."
         )
         notes.append(Note(text, Tone.WARN))
     if triage.left_out:

@@ -13,6 +13,7 @@ from skinlab.study import holdout
 from skinlab.study.ratings import Source
 from skinlab.study.splits import set_aside
 from skinlab.views import calibration as view
+from skinlab.views.calibration_steps import what_would_settle
 from skinlab.views.render import terminal
 from tests.promise.judged import World, held_out, judged_at, long, rng, truths
 
@@ -297,7 +298,7 @@ def test_three_labelled_items_ask_for_more_labels(tmp_path):
     result = held_out(tmp_path / "s", truth, truths(rng(1), 3, 11)).calibration()
     assert result.permission == "not_shown"
     assert "unreliable" not in result.dimensions["permission"].tolist()
-    assert view.what_would_settle(result).startswith("Keep labelling")
+    assert what_would_settle(result).startswith("Keep labelling")
 
 
 def test_a_judge_whose_every_call_failed_is_no_look(weak):

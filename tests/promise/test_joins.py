@@ -38,7 +38,7 @@ def test_the_labels_of_a_queue_move_no_rate_and_no_permission(triaged):
 
     before = figures()
     world.label(queue)
-    assert "no random sample" in " ".join(sl.split(study).notes)
+    assert "not a random sample" in " ".join(sl.split(study).notes)
     assert figures() == before
     sl.move(study, queue, "dev", why="For the fit to learn from.")
     assert figures()[:3] == before[:3]
