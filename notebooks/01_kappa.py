@@ -180,9 +180,9 @@ def _():
     nb.stack(
         mo.md("""
         Another hundred scores would give another kappa: with only ten bad ones, a single catch moves it a long way. So
-        read the interval before the estimate. The interval is the range in which the true kappa probably lies. skinlab
-        lets a judge work alone once the *low* end clears 0.6, and lets it decide whether a change may ship once that
-        clears 0.7. Your judge stays as good as it is: give it more scores, and watch the interval close.
+        read the **interval** first: the range in which the true kappa probably lies. skinlab lets a judge work alone
+        once the *low* end clears 0.6, and decide whether a change may ship once it clears 0.7. Keep your judge as good
+        as it is, give it more scores, and watch the interval close.
         """),
         size,
     )
@@ -437,7 +437,7 @@ def _(expert_scores, judge_scores, weighted):
         counts_table(expert_scores, judge_scores, rows="Expert: {}", columns="Judge: {}"),
         estimates_chart(
             weighted,
-            f"Plain kappa stays at {weighted['plain'].value:.2f}; quadratic kappa is {weighted['quadratic'].value:.2f}",
+            f"Plain kappa is {weighted['plain'].value:.2f}; quadratic kappa is {weighted['quadratic'].value:.2f}",
         ),
     )
     return

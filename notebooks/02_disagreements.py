@@ -29,6 +29,7 @@ with app.setup:
     MOST_CHOICES = 60
     LONGEST_CHOICE = 40
     MOST_SLICES = 12
+    MOST_FITTED_COLUMNS = 8  # a wider matrix scrolls, where a narrower one shrinks to fit a phone
 
 
 @app.cell
@@ -96,10 +97,14 @@ def _(choose_cells, chosen_cells, found):
     _chart = view.chart(found, clickable=True)
     if _cells := in_matrix(found, chosen_cells()):
         _chart.params[0].value = [{"truth": truth, "given": given} for truth, given in _cells]
-    matrix = mo.ui.altair_chart(
-        _chart.properties(title=""), chart_selection=False, legend_selection=False, on_change=_on_click
-    )
-    nb.stack(nb.note(view.finding(found)), nb.caption(_chart), matrix)
+    _plot = _chart.properties(title="")
+    _columns = found.confusion["given"].nunique()
+    _room = "none"
+    if _columns <= MOST_FITTED_COLUMNS:
+        _plot = _plot.properties(width="container", autosize={"type": "fit-x", "contains": "padding"})
+        _room = f"{_columns * _chart.width['step'] + 140}px"
+    matrix = mo.ui.altair_chart(_plot, chart_selection=False, legend_selection=False, on_change=_on_click)
+    nb.stack(nb.note(view.finding(found)), nb.caption(_chart), matrix.style(max_width=_room))
     return
 
 

@@ -133,6 +133,8 @@ def _(point, tried):
         f"Random checks would give {point['kappa_at_random']:z.2f}. The band is the 95% interval: its lower edge "
         "has to reach the goal."
     )
+    if tried.curve["kappa"].iloc[0] < tried.kappa.value - 0.01:
+        _how += " The curve starts below the kappa of step 1, as it follows the lowest kappa that has to pass."
     nb.show(
         blocks.Chart(lambda: theme.styled(triage_view.curve_chart(tried.curve, at=point["to_people"]), _finding, _how))
     )

@@ -141,7 +141,7 @@ def _(dimension, people):
             """,
             n=len(people.raters),
         ),
-        dimension,
+        dimension if len(dimension.options) > 2 else None,
     )
     return
 
@@ -260,6 +260,7 @@ def _(case, last_decision, listed, place, study):
     record = mo.ui.run_button(label="Record the decision", kind="success")
     nb.stack(
         nb.show(blocks.table(ahead.drop(columns="title").rename(columns=str.capitalize), most=CASES_AHEAD)),
+        f"The list stops at {MOST_CASES} cases. Search to reach the others." if len(listed) == MOST_CASES else None,
         case,
         form.layout(),
         record,

@@ -175,6 +175,8 @@ def _(balance):
     _points = (100 * (_shares["dev"] - _shares["test"])).abs().dropna().round()
     if _points.empty:
         _finding = "Dev and test cannot be compared while one is empty"
+    elif len(_points) == 1:
+        _finding = "Every item is of one kind here, so this says nothing about the mix"
     elif _points.max():
         _finding = f"Dev and test differ by at most {counted(_points.max(), 'point')}, on {shortened(_points.idxmax())}"
     else:
@@ -223,7 +225,7 @@ def _(measurable, part):
     _rows = measurable.sort_values("rarer", ascending=False, kind="stable")
     _thin = _rows["dimension"][_rows["enough"] == "no"]
     _enough = f"{(_rows['enough'] == 'yes').sum()} of {counted(len(_rows), 'dimension')}"
-    _finding = f"In the {part.value} set, {_enough} have 30 cases outside the commonest answer."
+    _finding = f"In the {part.value} set, {_enough} have at least 30 cases outside the commonest answer."
     if not _rows["labelled"].any():
         _finding = f"Nobody has labelled the {part.value} set yet."
     elif len(_thin):
@@ -235,6 +237,8 @@ def _(measurable, part):
         "Outside the commonest answer": _rows["rarer"],
         "On its own": [ENOUGH[enough] for enough in _rows["enough"]],
     }
+    if _rows["applies"].equals(_rows["labelled"]):
+        del _columns["Applies"]
     nb.show(blocks.Note(_finding), blocks.table(_columns))
     return
 

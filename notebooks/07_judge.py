@@ -78,13 +78,20 @@ def _(place, study):
     nb.needs(_judges, "This study has no judge yet. Write the first one below.")
     _tie = place.control("version", {name: name for name in _judges})
     version = mo.ui.dropdown(label="Version", **_tie | {"value": _tie["value"] or study.judge() or _judges[-1]})
+    nb.stack(mo.md("## 1. Read the disagreements"), version)
+    return (version,)
+
+
+@app.cell(hide_code=True)
+def _(study, version):
     restore = mo.ui.run_button(label="Replace the draft", kind="warn")
     _warning = (
         "The draft in step 2, typed or saved, gives way to this version's instructions, model and examples. "
         "A draft that you have never run is then lost."
     )
-    nb.stack(mo.md("## 1. Read the disagreements"), version, nb.warned("Edit from this version", _warning, restore))
-    return restore, version
+    _has_prompt = "instructions" in study.sources[version.value].details
+    nb.warned("Edit from this version", _warning, restore) if _has_prompt else None
+    return (restore,)
 
 
 @app.cell
@@ -126,11 +133,11 @@ def _(found, news, part, picked, place, study, version, wrong):
     case = wrong.iloc[picked.value.index]
     place["case"] = (case["item"].iloc[0], case["dimension"].iloc[0])
     case_card = nb.show(*cases.case_blocks(case, found.opinions, found.shown))
-    promote = mo.ui.run_button(label="Make it an example; it leaves dev for good", disabled=part != "dev")
+    promote = mo.ui.run_button(label="Make it an example; it leaves dev for good")
     _export = nb.download(
         lambda: sl.side_by_side(study, version.value), "side-by-side.csv", "Download all, side by side"
     )
-    nb.stack(case_card, nb.row(promote, _export))
+    nb.stack(case_card, nb.row(promote, _export) if part == "dev" else _export)
     return case, case_card, promote
 
 

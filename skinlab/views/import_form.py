@@ -230,12 +230,13 @@ class Form:
         """The layout that the controls state now."""
         typed = {field: _parsed(field, self._draft[field]) for field in _BOXES}
         shape = {field: self._draft[field] for field in _SHAPES}
-        if any(chosen != self._as_read[field] for field, chosen in shape.items()):
-            # Another shape has other columns, so their roles are found anew.
+        rows = {shape["rows"], self._layout.rows}
+        if shape["header"] != self._layout.header or (len(rows) > 1 and rows & {"several", "raters"}):
+            # The table will have other columns, so their roles are found anew.
             return Layout(sheet=self._layout.sheet, path=self._layout.path, **shape, **typed)
         roles = {column: self._draft["role", column] for column in self._roles}
         judges = [*(column for column, role in roles.items() if role == "judges"), *self._draft["judges"]]
-        layout = replace(self._layout, judges=judges, **typed)
+        layout = replace(self._layout, judges=judges, **shape, **typed)
         return layout if roles == self._roles else _with_roles(layout, roles)
 
 

@@ -59,16 +59,19 @@ function namesakes({cell, kind, label}) {
   return [...hosts].filter((host) => host.dataset.label === label);
 }
 
-document.addEventListener("keydown", (event) => {
+function notePlace(event) {
   const control = event.composedPath()[0];
   const host = event.target;
+  if (host === document.body) return;
   const cell = host.closest("[id^=output-]")?.id;
   place = cell && host.shadowRoot ? {control, cell, kind: host.localName, label: host.dataset.label} : null;
   if (!place) return;
   place.hostNumber = namesakes(place).indexOf(host);
   place.controlNumber = [...host.shadowRoot.querySelectorAll(control.localName)].indexOf(control);
-}, true);
+}
 
+document.addEventListener("keydown", notePlace, true);
+document.addEventListener("keyup", notePlace, true); // after Tab, this is at the next control
 document.addEventListener("pointerdown", () => (place = null), true);
 
 setInterval(() => {

@@ -22,7 +22,7 @@ def test_a_cell_lists_its_cases_and_no_choice_undoes_another(lab):
     assert set(saved["item"]).isdisjoint(sealed_items(study))
     assert {"judge", "human"} <= set(saved["kind"])
 
-    page.get_by_placeholder("words in a reason").fill("no such words (")
+    page.get_by_placeholder("words in a reason").press_sequentially("no such words (", delay=20)
     expect(page.get_by_text(f"The filters hide {len(missed)}.")).to_be_visible()
     expect(page.locator(".case")).to_have_count(0)
     page.get_by_placeholder("words in a reason").clear()

@@ -30,11 +30,11 @@ def render(blocks: Iterable[b.Block]) -> mo.Html:
 
 
 def figure(chart: Any) -> mo.Html:
-    """An Altair chart that fits the page: its title wraps, and its plot narrows on a phone."""
+    """An Altair chart that fits the page: its title wraps, and its plot narrows on a phone, or else scrolls."""
     plot, *_ = untitled(chart)
     width = getattr(plot, "width", None)
     if not isinstance(width, int):
-        return mo.vstack([caption(chart), mo.as_html(_Plot(plot))], gap=0.3)
+        return mo.vstack([caption(chart), mo.as_html(_Plot(plot)).style(overflow_x="auto")], gap=0.3)
     plot = plot.properties(width="container", autosize={"type": "fit-x", "contains": "padding"})
     fitted = mo.as_html(_Plot(plot)).style(max_width=f"{width + ROOM_FOR_LABELS}px")
     return mo.vstack([caption(chart), fitted], gap=0.3)
