@@ -256,8 +256,9 @@ def _(case, last_decision, listed, place, study):
     mo.stop(case is None, nb.stack(last_decision().note, "No case is listed."))
     ahead = listed.loc[case.value :]
     place["titles"] = tuple(ahead["title"][:1])
-    form = DecisionForm(study, ahead["item"].iloc[0], ahead["dimension"].iloc[0])
-    record = mo.ui.run_button(label="Record the decision", kind="success")
+    with desk.own_controls():
+        form = DecisionForm(study, ahead["item"].iloc[0], ahead["dimension"].iloc[0])
+        record = mo.ui.run_button(label="Record the decision", kind="success")
     nb.stack(
         nb.show(blocks.table(ahead.drop(columns="title").rename(columns=str.capitalize), most=CASES_AHEAD)),
         f"The list stops at {MOST_CASES} cases. Search to reach the others." if len(listed) == MOST_CASES else None,
@@ -310,9 +311,10 @@ def _(last_edit, reworded, study):
     if _names := edited_guides(study):
         _by_hand = nb.note(f"The guide of {joined(_names)} was edited in study.toml. Did its meaning change?", "warn")
     mo.stop(not reworded.value, _by_hand)
-    words = GuideForm(study, reworded.value)
-    same = mo.ui.run_button(label="Save: the meaning is the same")
-    different = mo.ui.run_button(label="Save: the meaning changed", kind="warn")
+    with desk.own_controls():
+        words = GuideForm(study, reworded.value)
+        same = mo.ui.run_button(label="Save: the meaning is the same")
+        different = mo.ui.run_button(label="Save: the meaning changed", kind="warn")
     nb.stack(_by_hand, words.layout(), nb.row(same, different), last_edit().note)
     return different, same, words
 

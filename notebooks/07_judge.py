@@ -15,7 +15,7 @@ with app.setup:
     from skinlab.llm import background, makers, tuning
     from skinlab.study.guide import ratings_at_stake
     from skinlab.text import command
-    from skinlab.views import blocks, cases, disagreements, guide_change
+    from skinlab.views import blocks, cases, desk, disagreements, guide_change
     from skinlab.views import notebook as nb
     from skinlab.views.draft import Draft, kept_choice
     from skinlab.views.guide_form import GuideForm
@@ -133,7 +133,8 @@ def _(found, news, part, picked, place, study, version, wrong):
     case = wrong.iloc[picked.value.index]
     place["case"] = (case["item"].iloc[0], case["dimension"].iloc[0])
     case_card = nb.show(*cases.case_blocks(case, found.opinions, found.shown))
-    promote = mo.ui.run_button(label="Make it an example; it leaves dev for good")
+    with desk.own_controls():  # a press that was meant for the case before does nothing
+        promote = mo.ui.run_button(label="Make it an example; it leaves dev for good")
     _export = nb.download(
         lambda: sl.side_by_side(study, version.value), "side-by-side.csv", "Download all, side by side"
     )
@@ -223,7 +224,8 @@ def _(opened):
 def _(dimension, guide_reloaded, opened):
     guide_reloaded()
     mo.stop(not dimension.value)
-    words = GuideForm(nb.reread(opened), dimension.value)
+    with desk.own_controls():
+        words = GuideForm(nb.reread(opened), dimension.value)
     boxes = words.boxes
     meaning = mo.ui.dropdown(
         {"No, it is only clearer": False, "Yes: its ratings go stale": True},

@@ -16,7 +16,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -37,9 +36,6 @@ def _notebook(name):
     return next(notebook for notebook in notebooks() if notebook.name == name)
 
 
-_fields = cache(msgspec.structs.fields)
-
-
 @cache
 def _app(name):
     return runpy.run_path(str(_notebook(name).file))["app"]
@@ -49,9 +45,6 @@ def _app(name):
 def run_notebook(monkeypatch):
     """Run a notebook with no browser, on a study or a bundled one's name. Gives its HTML and its variables."""
     import marimo as mo
-
-    # marimo would spend a fifth of each run on working out the fields of its settings again.
-    monkeypatch.setattr(msgspec.structs, "fields", _fields)
 
     def run(name, study):
         monkeypatch.setenv(STUDY_VARIABLE, str(study.path if isinstance(study, Study) else study))
