@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import marimo as mo
@@ -19,6 +20,7 @@ from skinlab.views.render import marimo
 from skinlab.views.render.marimo import caption as caption
 
 _LOADED: dict[Path, tuple[object, Study]] = {}  # each study, after the state of its files when it was read
+_ONE_READER = Lock()  # a second page waits for the first one's reading, and shares it
 # Only a frame may run a script. This one hands its script to the page, once, so that it outlasts the frame.
 _FRAME = """<script type="text/plain" id="lab-script">{script}</script>
 <script>
@@ -37,11 +39,12 @@ def current_study() -> Study:
 
 def reread(study: Study) -> Study:
     """This study as it is on disk now, even if another tab has since turned the lab to another study."""
-    with explained():
+    with explained(), _ONE_READER:
         stats = {name: (study.path / name).stat() for name in study.store.names()}
         files = {name: (stat.st_mtime_ns, stat.st_size, stat.st_ino) for name, stat in stats.items()}
-        if study.path not in _LOADED or _LOADED[study.path][0] != files:
-            _LOADED[study.path] = (files, _loaded(study.path))
+        earlier_files, earlier = _LOADED.get(study.path, (None, study))
+        if earlier_files != files:
+            _LOADED[study.path] = (files, _loaded(earlier.reopened()))
         return _LOADED[study.path][1]
 
 
@@ -51,9 +54,8 @@ def switch_study(study: Study) -> None:
     _LOADED.clear()
 
 
-def _loaded(path: Path) -> Study:
+def _loaded(study: Study) -> Study:
     """Reading everything now reports a damaged file once, at the top of the page."""
-    study = Study.open(path)
     _ = study.parts, study.log, study.run(), study.judge(), [study.ratings(name) for name in study.sources]
     return study
 
