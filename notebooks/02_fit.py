@@ -198,6 +198,7 @@ def _(result):
         nb.prose("### The last check, of “{judge}”", judge=result.judge),
         nb.show(*triage_view.findings(result), triage_view.remedy(result)),
         nb.download(result.queue, "queue.csv", "Download the queue") if result.to_people else None,
+        nb.download(result.answers, "answers.csv", "Download the final answers") if result.shown else None,
     )
     return
 

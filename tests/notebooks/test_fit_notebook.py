@@ -29,6 +29,7 @@ def test_from_members_to_a_queue_on_a_phone(lab):
     assert lab.study().sources["fitted"].details["fit"]["members"] == ["harsh"]
     assert len(lab.study().events("triage")) == 1
     assert 0 < len(lab.download("Download the queue")) < 800
+    assert {"people", "judge", "waiting"} <= set(lab.download("Download the final answers")["by"])
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
     page.get_by_label("Rater").fill("mira")
