@@ -31,7 +31,7 @@ PATIENCE_MS = 120_000
 READING_MS = 2_000  # on Start, before the next page is opened
 SUMMEVAL_JUDGES = ("gemini_flash", "gemini_pro", "gpt-4o", "gpt-4o-mini", "llama-31", "mistral-v03")
 # Notes when the user last acted, and when a change to text or a chart was last painted, also inside marimo's shadow
-# roots. `busy` holds from a request until marimo says that the cells have run.
+# roots. `busy` holds from a request until marimo says that the cells have run. marimo may hide a page that is drawn.
 CLOCK = """
 window.acted = window.changed = 0;
 window.busy = location.pathname !== "/";
@@ -50,9 +50,14 @@ window.WebSocket = class extends WebSocket {
   }
 };
 watch(document);
+const look = setInterval(() => {
+  const head = document.querySelector(".lab-head");
+  window.isShown = head?.checkVisibility({visibilityProperty: true, opacityProperty: true});
+  if (isShown) { touch(); clearInterval(look); }
+}, 20);
 for (const kind of ["keydown", "pointerdown", "input"]) addEventListener(kind, () => acted = performance.now(), true);
 """
-QUIET = "() => !busy && performance.now() - Math.max(changed, acted) > 700"
+QUIET = "() => window.isShown && !busy && performance.now() - Math.max(changed, acted) > 700"
 
 
 class NotOfferedError(Exception):
