@@ -22,10 +22,10 @@ def sentence(outlook: Outlook) -> str:
 
 def forecast(outlook: Outlook) -> str:
     """The same for a reader who runs no commands."""
-    assumes_steps = outlook.order_inferred and not math.isnan(outlook.to_people)
-    return sentences(
-        _fit(outlook), _triage(outlook), "It assumes that the scale's values are steps." if assumes_steps else ""
-    )
+    text = sentences(_fit(outlook), _triage(outlook))
+    if outlook.order_inferred and not math.isnan(outlook.to_people):
+        text += " It assumes that the scale's values are steps."
+    return text
 
 
 def _fit(outlook: Outlook) -> str:

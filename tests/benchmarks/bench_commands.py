@@ -29,7 +29,16 @@ COMMANDS = (
     "drift study",
     "gate study",
     "report study",
+    "trust study",
+    "bias study",
+    "repeatability study",
+    "adjudicate study --suspect",
+    "guide study",
+    "fit study --name fitted",
+    "triage study --answers answers.csv",
     "sample study --n 200",
+    "sheet study --rater ann",
+    "split study",
     "freeze study --why benchmark",
 )
 # A child's peak memory starts at its parent's, so a small process stands between this one and the command.
