@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from skinlab.analysis.counting import Scales, counted_as
 from skinlab.analysis.leading import NO_JUDGE, distinct_judges
-from skinlab.analysis.pairing import Pairs, Scales, State, are_reviews, counted_as, in_part, paired, scales_of
+from skinlab.analysis.pairing import Pairs, State, are_reviews, in_part, paired, scales_of
 from skinlab.analysis.routing import Routing
 from skinlab.errors import SkinlabError
 from skinlab.stats import GAP, Draws, draw

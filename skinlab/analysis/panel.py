@@ -6,16 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from skinlab.analysis.counting import Counting, Scales, counted_as
 from skinlab.analysis.pairing import (
     ACCEPT,
     REJECT,
     UNIT,
-    Counting,
     Pairs,
-    Scales,
     answers,
     are_reviews,
-    counted_as,
     in_part,
     located,
     positions,

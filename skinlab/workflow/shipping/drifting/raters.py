@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from skinlab.analysis.ceiling import ceiling
-from skinlab.analysis.pairing import UNIT, Scales, answers, are_reviews, counted_as, located, same_judge, scales_of
+from skinlab.analysis.counting import Scales, counted_as
+from skinlab.analysis.pairing import UNIT, answers, are_reviews, located, same_judge, scales_of
 from skinlab.stats import Draws, draw, regression_chance
 from skinlab.stats.estimate import TWO_SIDED
 from skinlab.study.answer_key import Array, stacked
