@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from skinlab.analysis.counting import counted_as
 from skinlab.analysis import pairing
 from skinlab.analysis.pairing import UNIT, positions
 from skinlab.errors import SkinlabError
