@@ -9,11 +9,12 @@ import pandas as pd
 
 from skinlab.analysis.risk import Risks
 from skinlab.stats import GAP
-from skinlab.study.answer_key import answer_key, first_that_holds
+from skinlab.study.answer_key import Array, answer_key, first_that_holds
 from skinlab.study.folder import Study
-from skinlab.study.holdout import sealed_items
+from skinlab.study.holdout import sealed_items, twin_codes
 from skinlab.study.ratings import labels
 from skinlab.study.spelling import among
+from skinlab.study.splits import golden_set
 
 SPOT_CHECKS = 0.02  # of the settled items
 
@@ -35,7 +36,7 @@ class Answerer(StrEnum):
     PEOPLE = "people"
     JUDGE = "judge"
     WAITING = "waiting"  # for people
-    HELD_OUT = "held_out"  # the judge settles it, but its answer would give away one on a related test item
+    HELD_OUT = "held_out"  # the judge settles it, but its answer would be its answer on a test item too
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def final_answers(study: Study, risks: Risks, cutoff: Cutoff | None, queue: pd.D
         is_covered = ~among(study.dimensions, cutoff.left_out)
         # A case on which the people are split is theirs to settle.
         is_settled = is_left_to_judge[item] & is_covered[on] & (upheld != GAP) & (key.basis == 0)
-    is_sealed = among(ids, sealed_items(study))[item]
+    is_sealed = _reads_like_a_test_item(study)[item]
     answerers = {
         Answerer.PEOPLE: key.value != GAP,
         Answerer.JUDGE: is_settled & ~is_sealed,
@@ -97,3 +98,10 @@ def final_answers(study: Study, risks: Risks, cutoff: Cutoff | None, queue: pd.D
             "by": first_that_holds(answerers, Answerer.WAITING),
         }
     )
+
+
+def _reads_like_a_test_item(study: Study) -> Array:
+    """The twins of sealed golden items. The rest of their groups give nothing away: no sample can draw them."""
+    ids = study.items.index
+    is_tested = among(ids, sealed_items(study)) & among(ids, golden_set(study).index)
+    return np.isin(twin_codes(study), twin_codes(study)[is_tested])

@@ -74,7 +74,7 @@ class Triage(ChartedResult):
         item, why and risk, riskiest first. With no promise its order is random, so that any part of it is a sample.
     answers
         Every item's final `value` on each `dimension`, and `by` whom: people, judge, waiting (for people), or held_out
-        (the judge's, but not listed, as the item is related to a test item).
+        (the judge's, but not listed, as the item duplicates a test item).
     curve
         From the dev set, cross-validated: to_people (a share), hours, kappa, low, high, agreement, kappa_at_random.
     """

@@ -30,10 +30,9 @@ _ONE_COMMAND = timedelta(minutes=1)
 
 
 @remembered
-def families(study: Study) -> pd.Series:
-    """A number for each item, shared by its group and by its twins: items that read the same under another id."""
+def twin_codes(study: Study) -> np.ndarray:
+    """A number for each item, shared by its twins: items that read the same under another id."""
     items = study.items
-    family = pd.Series(pd.factorize(items["group"])[0], index=items.index)
     shown = study.settings.shown if len(items) else ()
     text = pd.Series("", index=items.index, dtype="str")
     for column in shown:
@@ -41,10 +40,16 @@ def families(study: Study) -> pd.Series:
         text += pd.array([_as_read(spelling) + "\x1f" for spelling in spellings.tolist()], dtype="str").take(which)
     twin, texts = pd.factorize(text)
     # Columns with a few different values, such as a category alone, describe kinds of item and make no twins.
-    if len(texts) < max(min(_FEWEST_TEXTS, len(items) / 2), 2):
-        return family
+    are_kinds = len(texts) < max(min(_FEWEST_TEXTS, len(items) / 2), 2)
     is_blank = text.str.len() == len(shown)
-    twin = np.where(is_blank, -1 - np.arange(len(items)), twin)
+    return np.where(is_blank | are_kinds, -1 - np.arange(len(items)), twin)
+
+
+@remembered
+def families(study: Study) -> pd.Series:
+    """A number for each item, shared by its group and by its twins."""
+    family = pd.Series(pd.factorize(study.items["group"])[0], index=study.items.index)
+    twin = twin_codes(study)
     while not (joined := family.groupby(twin).transform("min").groupby(family).transform("min")).equals(family):
         family = joined
     return family

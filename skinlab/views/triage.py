@@ -42,7 +42,7 @@ ANSWERERS = {
     Answerer.PEOPLE: "answered by people",
     Answerer.JUDGE: "by the judge",
     Answerer.WAITING: "blank until people rate or settle them",
-    Answerer.HELD_OUT: "blank since the judge's answer would give away one on a related test item",
+    Answerer.HELD_OUT: "blank, since they duplicate test items, on which the judge's answers are not listed",
 }
 OBSTACLES = {
     Obstacle.NO_SPLIT: "A guarantee needs a test set, and the study has none yet.",

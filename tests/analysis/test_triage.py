@@ -246,15 +246,21 @@ def test_the_final_answers_say_whose_each_is_and_follow_the_queue(harsh, command
     assert "--answers" in command("summary", study.path, "harsh").output
 
 
-def test_without_a_guarantee_or_beside_a_test_item_the_judge_gives_no_final_answer(harsh):
+def test_without_a_guarantee_or_on_a_duplicate_of_a_test_item_the_judge_gives_no_final_answer(harsh):
     study, _ = harsh
     result = sl.triage(study, kappa=0.85)
-    settled = result.answers["item"][result.answers["by"] == "judge"].iloc[0]
+    duplicate, sibling = result.answers["item"][result.answers["by"] == "judge"].iloc[:2]
+    tested = study.parts.index[study.parts == "test"][0]
+    rows = {name: study.ratings(name).drop(columns="seen") for name in study.names("judge")}
     items = study.items
-    items.loc[settled, "group"] = study.parts.index[study.parts == "test"][0]
+    items.loc[duplicate, "text"] = items.loc[tested, "text"]
+    items.loc[sibling, "group"] = tested
     study.save("items.csv", items)
-    answer = sl.triage(study, kappa=0.85).answers.set_index("item").loc[settled]
-    assert (answer["by"], answer["value"]) == ("held_out", "")
+    for name in rows:
+        study.add_ratings(study.sources[name], rows[name], replace=True)
+    answers = sl.triage(study, kappa=0.85).answers.set_index("item")
+    assert answers.loc[[duplicate, sibling], "by"].tolist() == ["held_out", "judge"]
+    assert answers.loc[duplicate, "value"] == ""
     assert set(sl.triage(study, kappa=0.999).answers["by"]) == {"people", "waiting"}
 
 
