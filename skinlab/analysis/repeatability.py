@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from skinlab.analysis.counting import counted_as
 from skinlab.analysis import pairing
+from skinlab.analysis.counting import counted_as
 from skinlab.analysis.pairing import UNIT, positions
 from skinlab.errors import SkinlabError
 from skinlab.result import Result, for_view
@@ -70,7 +70,7 @@ def repeatability(study: Study, source: str | None = None, *others: str) -> Repe
     on = cells["on"].to_numpy()
 
     def kappa(where: np.ndarray) -> Estimate:
-        return draw(pairing.counted_as("level", cells[where], scales, panel[where])).estimate()
+        return draw(counted_as("level", cells[where], scales, panel[where])).estimate()
 
     is_listed = differs
     if study.sources[names[0]].kind == "judge":
