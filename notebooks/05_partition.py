@@ -78,6 +78,7 @@ def _(news, parts, study):
 
             Draw more at random whenever you need them. Split them among the three sets once they are labelled, so that
             each gets its share of the rejections. **Neither step can be undone**, and neither moves an earlier item.
+            Until people have labelled the new items, a check of the gate that passes today may say "cannot tell".
             """,
             golden=golden,
             items=counted(len(study.items), study.settings.noun),

@@ -162,7 +162,7 @@ def chart(fit: Fit, dimension: str | None = None) -> Any:
 
     cells, scope = _matrix(fit, dimension)
     values = list(dict.fromkeys(cells["truth"]))
-    side = min(max(36 * len(values), 110), 190)
+    side = min(max(31 * len(values), 110), 190)
     base = alt.Chart().encode(
         x=alt.X("given:N", sort=values, title="The judge said", axis={"labelAngle": 0 if len(values) < 8 else -60}),
         y=alt.Y("truth:N", sort=values, title="People said"),

@@ -16,7 +16,7 @@ from tests.notebooks.conftest import PHONE
 ODD = "<img src=x> $5/$6 {a}"
 INSPECT = Path(__file__).with_name("inspect.js").read_text(encoding="utf-8")
 WITHOUT_CHARTS = ("start", "import", "label")
-ON_WORDY = ("start", "import", "kappa", "disagreements", "ceiling")
+ON_WORDY = ("start", "import", "kappa", "disagreements", "fit", "ceiling")
 IS_DRAWN = """!document.querySelector("[data-status=running], [data-status=queued]")
     && [...document.querySelectorAll("marimo-vega, marimo-mime-renderer")]
     .every((chart) => chart.shadowRoot?.querySelector("svg.marks, canvas"))"""
