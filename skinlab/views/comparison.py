@@ -81,7 +81,7 @@ def _cases(result: Comparison) -> list[b.Block]:
     )
     remarks = []
     if len(first) < len(result.cases):
-        remarks.append(f"All {len(result.cases):,} are under `cases`, in Python and in the JSON, with reasons.")
+        remarks.append(f"All {len(result.cases):,} are under “cases”, in Python and in the JSON, with reasons.")
     if len(result.cases) < result.fixed + result.broken:
         remarks.append("Cases in the test set are counted, but never listed.")
     return [b.Folded("The cases that changed", [table]), b.aside(*remarks)]
