@@ -1,12 +1,15 @@
 """What a calibration found: the judge's permission, and why it has it."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
+
+import pandas as pd
 
 from skinlab.analysis.calibration import Calibration
 from skinlab.analysis.error_share import MOST_COSTLY
 from skinlab.analysis.permission import FEWEST_TO_CONDEMN, GRANTS, Aspect, Permission, Shortfall
-from skinlab.text import counted, joined, percent, shortened
+from skinlab.text import counted, joined, percent, plural, shortened
 from skinlab.views import blocks as b
 from skinlab.views import confusion
 from skinlab.views.calibration_chart import chart as chart
@@ -16,12 +19,13 @@ from skinlab.views.figures import (
     PERMISSIONS,
     STATISTICS,
     agreement,
+    hits_and_misses,
     left_out,
 )
-from skinlab.views.phrases import SIMULATED, bound, named, the_judge
+from skinlab.views.phrases import SIMULATED, bound, kappa_text, named, the_judge
 from skinlab.views.theme import NOT_MEASURED, Label
 
-MOST_EXCEPTIONS = 4  # dimensions that a headline names
+MOST_EXCEPTIONS = 4  # dimensions, or values, that a headline names
 ASPECTS = {
     Aspect.LEVEL: "its kappa",
     Aspect.APPLIES: "its kappa on whether a dimension applies",
@@ -89,8 +93,29 @@ def headline(result: Calibration) -> str:
     if len(others):
         line += f" on {len(rows) - len(others)} of {len(rows)} dimensions"
     if 0 < len(others) <= MOST_EXCEPTIONS:
-        line += f", but not on {named(others)}"
+        line += f" (not on {named(others)})"
+    if checked := _checked_values(result):
+        line += f", but a person must check {checked}"
     return line
+
+
+def any_value(values: Iterable[str]) -> str:
+    """The values that go to people, inside a sentence: any “3” or “4”."""
+    quoted = [f"“{shortened(value)}”" for value in dict.fromkeys(values)]
+    return f"any {' or '.join(quoted)}" if len(quoted) <= MOST_EXCEPTIONS else "any value that could be costly"
+
+
+def _checked_values(result: Calibration) -> str:
+    rows = _with_checked_values(result)
+    if rows.empty:
+        return ""
+    where = "" if len(rows) == result.dimensions["unattended"].sum() else f" on {named(rows['dimension'])}"
+    return any_value(rows["to_people"].explode()) + where
+
+
+def _with_checked_values(result: Calibration) -> pd.DataFrame:
+    rows = result.dimensions
+    return rows[rows["unattended"] & rows["to_people"].map(bool)]
 
 
 def finding(result: Calibration, who: str = "") -> str:
@@ -101,6 +126,17 @@ def finding(result: Calibration, who: str = "") -> str:
     text = agreement(result.overall, result.unit, who)
     if result.pass_rule and result.pass_rule.counts.n:
         text = b.sentences(text, agreement(result.pass_rule, result.noun, "On the pass rule, it"))
+    return text
+
+
+def plain_finding(result: Calibration) -> str:
+    """The same for a reader who is no analyst: the counts, and one kappa."""
+    overall = result.overall
+    if overall.shortfall == Shortfall.NO_CUT or not overall.counts.n:
+        return finding(result)
+    text = f"{the_judge(result.judge)} {hits_and_misses(overall, result.unit)} ({kappa_text(overall.kappa)})."
+    if result.pass_rule and result.pass_rule.counts.n:
+        text += f" On the pass rule, it {hits_and_misses(result.pass_rule, result.noun)}."
     return text
 
 
@@ -165,6 +201,24 @@ def permission(result: Calibration) -> str:
         case Shortfall.FEW_LABELS:
             return _too_few(result)
     return ""
+
+
+def plain_permission(result: Calibration) -> str:
+    """The same, without the bounds."""
+    overall = result.overall
+    limits = result.thresholds
+    match overall.shortfall:
+        case Shortfall.NONE:
+            needed = f"{limits.supervised:.2f} needed to work under supervision"
+            if result.permission == Permission.GATE:
+                needed = f"{limits.gate:.2f} needed to decide what ships"
+            items = counted(overall.counts.items, f"held-out {result.noun}")
+            return f"On {items}, it clears the {needed}, even allowing for luck."
+        case Shortfall.LOW_KAPPA:
+            return f"Even at best, {ASPECTS[overall.weakest]} is under the {limits.supervised:.2f} that is needed."
+        case Shortfall.NOT_HELD_OUT:
+            return f"It was not measured on held-out {plural(result.noun)}, so its figures earn no permission."
+    return permission(result)
 
 
 def _why_not_held_out(result: Calibration) -> str:
@@ -254,8 +308,7 @@ def where_not(result: Calibration) -> str:
 
 def costly_values(result: Calibration) -> str:
     """The values that still go to people where the judge works alone, and what would end that."""
-    rows = result.dimensions
-    rows = rows[rows["unattended"] & rows["to_people"].map(bool)]
+    rows = _with_checked_values(result)
     if rows.empty:
         return ""
     values = " or ".join(f"“{shortened(value)}”" for value in dict.fromkeys(rows["to_people"].explode()))

@@ -31,10 +31,10 @@ def headline(result: CatalogueRate) -> str:
     share = f"{rate.value:.1%}"
     if share != f"{result.at_best:.1%}":
         share = f"between {share} and {result.at_best:.1%}"
-    return (
-        f"People would accept {share} of the answers of {result.run} ({_limits(rate)}), "
-        f"going by a sample of {counted(rate.n, result.noun)}."
-    )
+    basis = f"a sample of {counted(rate.n, result.noun)}"
+    if result.reliance:
+        basis += " and the judge's verdicts on the rest"
+    return f"People would accept {share} of the answers of {result.run} ({_limits(rate)}), going by {basis}."
 
 
 def finding(result: CatalogueRate) -> str:
@@ -61,25 +61,35 @@ def chart(result: CatalogueRate, *, target: float = math.nan) -> "alt.TopLevelMi
     if result.reliance:
         estimates.append({"label": "With the judge's help", **result.corrected.columns("value", ""), "colour": JUDGE})
     if result.kappa:
-        estimates.append({"label": "The judge's, raw", "value": result.judge_rate, "colour": MUTED})
+        estimates.append({"label": "The judge, uncorrected", "value": result.judge_rate, "colour": MUTED})
     rows = pd.DataFrame(estimates)
+    rows["of_people"] = rows["colour"] == PEOPLE
     rows["note"] = ["not known" if math.isnan(value) else f"{value:.1%}" for value in rows["value"]]
 
     lines = [] if math.isnan(target) else [target]
     lowest = pd.Series([*rows["low"], *rows["value"], *lines, 1]).min()
-    rate = result.corrected.value
-    if math.isnan(rate):
-        title = "The acceptable rate is not known"
-    elif result.unknown:
-        title = f"People would accept about {percent(rate)} of all answers, or more"
-    else:
-        title = f"People would accept about {percent(rate)} of all answers"
+    how_to_read = sentences(
+        "With 95% intervals.",
+        "Dashed: the target." if lines else "",
+        "The judge helps by adding its verdicts on the rest, corrected for its mistakes." if result.reliance else "",
+    )
     picture: alt.TopLevelMixin = styled(
         interval_chart(rows, axis="Share acceptable", lines=lines, domain=(max(lowest - MARGIN, 0), 1), number=".0%"),
-        title,
-        sentences("With 95% intervals.", "Dashed: the target." if lines else ""),
+        _chart_title(result),
+        how_to_read,
     )
     return picture
+
+
+def _chart_title(result: CatalogueRate) -> str:
+    rate = result.corrected.value
+    if math.isnan(rate):
+        return "The acceptable rate is not known"
+    or_more = " or more" if result.unknown else ""
+    if result.reliance:
+        alone = result.people_alone.value
+        return f"The people's sample gives {alone:.1%}{or_more}; with the judge's help, {rate:.1%}{or_more}"
+    return f"People would accept about {percent(rate)}{or_more} of all answers"
 
 
 def brief(result: CatalogueRate) -> list[Block]:

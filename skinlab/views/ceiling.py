@@ -24,6 +24,12 @@ DIAGNOSES = {
     Diagnosis.PEOPLE_AGREE: Label("People agree", GOOD, "The labels are firm enough to measure a judge against."),
     Diagnosis.AT_CEILING: Label("At ceiling", GOOD, "Stop tuning the judge: these labels cannot show a better one."),
 }
+_PLAINLY = {
+    Diagnosis.RUBRIC_PROBLEM: "Over all, the people agree too little",
+    Diagnosis.JUDGE_PROBLEM: "Over all, the judge agrees with a person less than people do with each other",
+    Diagnosis.PEOPLE_AGREE: "Over all, the people agree well enough",
+    Diagnosis.AT_CEILING: "Over all, the judge agrees with a person about as well as people do, or better",
+}
 _LEANINGS = {
     Diagnosis.RUBRIC_PROBLEM: "The estimates point to a rubric problem.",
     Diagnosis.JUDGE_PROBLEM: "The estimates point to a judge problem.",
@@ -96,9 +102,7 @@ def diagnosis(result: Ceiling) -> str:
             return "The judge does worse than the people on whether a dimension applies at all."
         case Diagnosis.RUBRIC_PROBLEM:
             sentence = f"That kappa is at most {bound(overall.upper, needed)} (one-sided), {usable}."
-            if round(overall.people.value, 2) <= POOR_AGREEMENT:
-                sentence += " Until the guide is clearer, figures about a judge mean little."
-            return sentence
+            return b.sentences(sentence, _if_poor(overall))
         case Diagnosis.JUDGE_PROBLEM:
             return f"{_judge_agrees(result, 'less')} than people do with each other, by {-overall.gap.value:z.2f}."
         case Diagnosis.AT_CEILING:
@@ -108,6 +112,22 @@ def diagnosis(result: Ceiling) -> str:
         case Diagnosis.NOT_ENOUGH_DATA:
             return _cannot_tell(overall)
     return ""
+
+
+def plain_diagnosis(result: Ceiling) -> str:
+    """The same for a reader who is no analyst, without the bounds."""
+    overall = result.overall
+    if overall.diagnosis not in _PLAINLY or overall.about == "applies":
+        return diagnosis(result)
+    text = _PLAINLY[overall.diagnosis]
+    if overall.diagnosis is Diagnosis.RUBRIC_PROBLEM:
+        return b.sentences(f"{text}: a usable rubric needs {result.thresholds.ceiling:.2f}.", _if_poor(overall))
+    return f"{text}."
+
+
+def _if_poor(overall: PanelFigures) -> str:
+    is_poor = round(overall.people.value, 2) <= POOR_AGREEMENT
+    return "Until the guide is clearer, figures about a judge mean little." if is_poor else ""
 
 
 def _judge_agrees(result: Ceiling, how_well: str) -> str:
@@ -125,7 +145,7 @@ def _cannot_tell(overall: PanelFigures) -> str:
     return b.sentences(f"These data cannot tell whether {question}.", _LEANINGS.get(overall.leans, ""))
 
 
-def where_people_differ(result: Ceiling) -> str:
+def where_people_differ(result: Ceiling, *, with_bound: bool = True) -> str:
     """The dimensions on which the people disagree, or seem to, weakest first."""
     rows = result.dimensions.sort_values("people", kind="stable")
     if len(rows) == 1 or result.overall.diagnosis is Diagnosis.NO_PANEL:
@@ -138,8 +158,8 @@ def where_people_differ(result: Ceiling) -> str:
     is_likely = ~is_shown & (rows["leans"] == Diagnosis.RUBRIC_PROBLEM)
     found = []
     if is_shown.any():
-        highest = rows["upper"][is_shown].max()
-        found.append(f"The people agree too little on {names(is_shown)} (kappa at most {highest:z.2f}, one-sided).")
+        highest = f" (kappa at most {rows['upper'][is_shown].max():z.2f}, one-sided)" if with_bound else ""
+        found.append(f"The people agree too little on {names(is_shown)}{highest}.")
     if is_likely.any():
         looks = "also looks" if is_shown.any() else "looks"
         found.append(f"Their agreement {looks} weak on {names(is_likely)}, though that is not certain.")
@@ -229,16 +249,17 @@ def chart(result: Ceiling) -> Any:
     needed = result.thresholds.ceiling
     labels = [DIAGNOSES[row["diagnosis"]] if pd.notna(row["people"]) else NOT_MEASURED for _, row in rows.iterrows()]
     drawn = estimates(rows, "people").assign(
-        beside=False, colour=[label.colour for label in labels], note=[label.name for label in labels]
+        beside=False, of_people=True, colour=[label.colour for label in labels], note=[label.name for label in labels]
     )
-    how_to_read = f"Dots: one person against another, with 95% intervals. Dashed: the {needed:.2f} a rubric needs."
+    how_to_read = f"Diamonds: one person against another, with 95% intervals. Dashed: the {needed:.2f} a rubric needs."
     if rows["judge"].notna().any():
-        drawn = pd.concat([drawn, estimates(rows, "judge").assign(beside=True, colour=JUDGE, note="")])
-        how_to_read += f" Diamonds: {shortened(result.judge)} against one person, on the cases that it rated too."
-    return styled(interval_chart(drawn, lines=[needed]), _chart_title(result), how_to_read)
+        drawn = pd.concat([drawn, estimates(rows, "judge").assign(beside=True, of_people=False, colour=JUDGE, note="")])
+        how_to_read += f" Dots: {shortened(result.judge)} against one person, on the cases that it rated too."
+    return styled(interval_chart(drawn, lines=[needed]), verdict(result), how_to_read)
 
 
-def _chart_title(result: Ceiling) -> str:
+def verdict(result: Ceiling) -> str:
+    """Who falls short and where, in a line."""
     rows = result.dimensions
     if rows["people"].isna().all():
         return "The people's own agreement could not be measured"
@@ -252,4 +273,4 @@ def _chart_title(result: Ceiling) -> str:
         return "The " + "; the ".join(problems)
     if result.overall.diagnosis is Diagnosis.NOT_ENOUGH_DATA:
         return "These data cannot tell whether the rubric or a judge needs work"
-    return f"Over all: {DIAGNOSES[result.overall.diagnosis].name.lower()}"
+    return _PLAINLY[result.overall.diagnosis]

@@ -49,6 +49,17 @@ CHECKS = {
     CheckName.COST: Wording("Cost", "cost", "costs at most ${threshold:g} a case on average", "${value:.4f}"),
     CheckName.GOLDEN_SET: Wording("Golden set", "the golden set"),
 }
+# What each check asks, for a reader who does not know its name.
+QUESTIONS = {
+    CheckName.ANCHORS: "do the answers that experts fixed stay the same?",
+    CheckName.LINT: "does the run obey them all?",
+    CheckName.OVERALL_RATE: "are enough answers acceptable?",
+    CheckName.COSTLY_ERRORS: "are they rare enough?",
+    CheckName.REGRESSIONS: "is what was right before still right?",
+    CheckName.LATENCY: "is it fast enough?",
+    CheckName.COST: "is it cheap enough?",
+    CheckName.GOLDEN_SET: "are the labelled cases all answered and up to date?",
+}
 DECISIONS = {
     Decision.PASS: Label("Pass", GOOD),
     Decision.FAIL: Label("Fail", BAD, "Fix the cases that fail. To accept one for now, waive it with a reason."),
@@ -76,13 +87,13 @@ def label(check: Check) -> Label:
     return DECISIONS[check.decision]
 
 
-def fault(check: Check) -> str:
+def fault(check: Check, noun: str) -> str:
     """What is wrong with a run that fails the check, as a clause."""
     match check.name:
         case CheckName.ANCHORS:
-            return f"{counted(check.value, 'anchor')} moved"
+            return f"it changes {counted(check.value, 'answer')} that experts had fixed"
         case CheckName.LINT:
-            return f"it breaks a hard rule {counted(check.value, 'time')}"
+            return f"the hard rules block {counted(len(check.items), noun)}"
         case CheckName.OVERALL_RATE:
             return "too few answers are acceptable"
         case CheckName.COSTLY_ERRORS:

@@ -11,6 +11,7 @@ from skinlab.views.theme import BAD, GOOD, INK, MUTED, styled
 MOST_CLASSES = 20  # a longer scale is drawn in bands
 BANDS = 10
 LETTER_WIDTH = 6.5
+MATRIX_WIDTH = 270  # With short labels it fits a phone.
 
 
 def cell_selection() -> Any:
@@ -26,7 +27,7 @@ def confusion_matrix(
     """All dimensions, summed by label. `selection` is a `cell_selection()`, and needs each value drawn by itself."""
     cells = confusion.assign(dimension="")
     cells = _whole(cells) if selection is None else _summed(cells)
-    size = int(np.clip(480 / max(cells["truth"].nunique(), 1), 26, 84))
+    size = int(np.clip(MATRIX_WIDTH / max(cells["truth"].nunique(), 1), 26, 84))
     how_to_read = "Blue agrees and orange disagrees. A darker tile holds more of its row."
     return styled(
         _matrix(cells, reference, judge, size, selection), commonest(confusion, reference, judge), how_to_read
@@ -114,5 +115,5 @@ def _matrix(cells: pd.DataFrame, reference: str, judge: str, size: int, selectio
         on_top = alt.condition(selection, alt.value(1), alt.value(0), empty=False)
         tiles = tiles.mark_rect(strokeWidth=2, cursor="pointer").encode(stroke=outline, order=on_top)
         tiles = tiles.add_params(selection)
-    numbers = base.mark_text(fontSize=12 if size > 36 else 10).encode(text="text:N")
+    numbers = base.mark_text(fontSize=12 if size > 36 else 11).encode(text="text:N")
     return alt.layer(tiles, numbers).properties(width={"step": size}, height={"step": min(size, 44) * 0.8})

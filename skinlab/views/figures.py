@@ -52,6 +52,15 @@ def agreement(figures: Figures, unit: str = "score", who: str = "The judge") -> 
     tally = figures.counts
     if not tally.n:
         return f"{who} gave no answer that can be compared with the people's."
+    text = f"{who} {hits_and_misses(figures, unit)} ({kappa_said(figures)})."
+    if tally.bad is not None and tally.good is not None:
+        return text
+    return sentences(text, _on_applying(figures), _on_order(figures))
+
+
+def hits_and_misses(figures: Figures, unit: str) -> str:
+    """What a judge did, in counts: "caught 9 of 10 bad scores and wrongly flagged 2 of 90 good ones"."""
+    tally = figures.counts
     if tally.bad is not None and tally.good is not None:
         caught = f"had no bad {unit} to catch"
         if tally.bad:
@@ -59,11 +68,11 @@ def agreement(figures: Figures, unit: str = "score", who: str = "The judge") -> 
         flagged = "had no good one to flag"
         if tally.good:
             flagged = f"wrongly flagged {tally.false_alarms:,} of {counted(tally.good, 'good one')}"
-        return f"{who} {caught} and {flagged} ({kappa_said(figures)})."
-    matched = f"{who} matched the people on {tally.exact:,} of {counted(tally.n, unit)}"
+        return f"{caught} and {flagged}"
+    matched = f"matched the people on {tally.exact:,} of {counted(tally.n, unit)}"
     if tally.too_high or tally.too_low:
         matched += f", and was too high on {tally.too_high:,} and too low on {tally.too_low:,}"
-    return sentences(f"{matched} ({kappa_said(figures)}).", _on_applying(figures), _on_order(figures))
+    return matched
 
 
 def _on_applying(figures: Figures) -> str:

@@ -53,14 +53,14 @@ def subjects(checks: list[Check]) -> str:
 
 
 def finding(result: Gate) -> str:
-    """How many checks pass or fail, and what stays in doubt."""
+    """How many checks pass or fail, and what stays in doubt, for a reader who does not know the checks' names."""
     used = result.used
     if not used:
         return "The gate sets no check."
     failed = [check for check in used if check.decision is Decision.FAIL]
     passed = [check for check in used if check.decision is Decision.PASS]
     if failed:
-        faults = joined(map(check_view.fault, failed), most=len(CHECKS))
+        faults = joined((check_view.fault(check, result.noun) for check in failed), most=len(CHECKS))
         parts = [f"It fails {len(failed)} of {len(used)} checks: {faults}."]
     elif len(passed) == len(used):
         parts = [f"It passes all {len(used)} checks."]
@@ -68,7 +68,7 @@ def finding(result: Gate) -> str:
         parts = [f"It passes {len(passed)} of {len(used)} checks."]
 
     if unsettled := [check for check in used if check.decision is Decision.CANNOT_TELL]:
-        parts.append(f"Not settled: {subjects(unsettled)}.")
+        parts.append(f"{counted(len(unsettled), 'more check')} cannot be settled yet.")
     if not failed and (unshown := [check for check in passed if not check.shown]):
         parts.append(f"On {subjects(unshown)}, the sample is too small to show that this will hold.")
     if waived := [check for check in used if check.waived]:

@@ -23,19 +23,20 @@ def interval_chart(
 ) -> Any:
     """A row for each label, ready for `theme.styled`.
 
-    `rows` has label, value, low, high, colour and note, the words at the right. Rows marked `beside` are drawn
-    under the main one, as hollow diamonds. `lines` are thresholds; `domain` widens to hold every estimate.
+    `rows` has label, value, low, high, colour and note, the words at the right. Rows marked `of_people` are diamonds,
+    and those marked `beside` are hollow and lie under the main one. `lines` are thresholds; `domain` widens to hold
+    every estimate.
     """
     import altair as alt
 
-    rows = rows.assign(beside=rows.get("beside", False))
+    rows = rows.assign(beside=rows.get("beside", False), of_people=rows.get("of_people", False))
     ends = _ends(rows, domain)
     is_paired = bool(rows["beside"].any())
     rows = rows.assign(
         start=rows["low"].clip(*ends),
         end=rows["high"].clip(*ends),
         shift=np.where(rows["beside"], 5, -4 if is_paired else 0),
-        shape=np.where(rows["beside"], "diamond", "circle"),
+        shape=np.where(rows["of_people"], "diamond", "circle"),
         fill=rows["colour"].mask(rows["beside"], "white"),
     )
     labels = list(dict.fromkeys(rows["label"]))
@@ -45,12 +46,12 @@ def interval_chart(
         "title": axis,
         "axis": {"format": number, "tickCount": 5, "labelFlush": False},
     }
-    base = alt.Chart(rows).encode(y=alt.Y("label:N", scale={"domain": labels}, title=None, axis={"labelPadding": 10}))
+    base = alt.Chart(rows).encode(y=alt.Y("label:N", scale={"domain": labels}, title=None, axis={"style": "rows"}))
     colour = alt.Color("colour:N", scale=None)
     shift = alt.ExprRef("datum.shift")
     thresholds = alt.Chart(pd.DataFrame({"at": list(lines)}, dtype=float)).encode(x=alt.X("at", **x))
     return alt.layer(
-        thresholds.mark_rule(color=MUTED, strokeDash=[4, 3]),
+        thresholds.mark_rule(style="threshold", color=MUTED, strokeDash=[4, 3]),
         base.mark_rule(strokeWidth=2, opacity=0.6, yOffset=shift, y2Offset=shift).encode(
             x=alt.X("start", **x), x2="end:Q", color=colour
         ),
@@ -61,8 +62,8 @@ def interval_chart(
             shape=alt.Shape("shape:N", scale=None),
             tooltip=["label:N", *(alt.Tooltip(f"{field}:Q", format=".2f") for field in ("value", "low", "high"))],
         ),
-        base.mark_text(align="left", x=alt.ExprRef("width"), dx=12, limit=170).encode(text="note:N", color=colour),
-    ).properties(width=WIDTH, height=len(labels) * (30 if is_paired else 24))
+        base.mark_text(style="note", x=alt.ExprRef("width")).encode(text="note:N", color=colour),
+    ).properties(width=WIDTH, height={"step": 30 if is_paired else 24})
 
 
 def estimates(rows: pd.DataFrame, field: str) -> pd.DataFrame:

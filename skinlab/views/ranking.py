@@ -8,6 +8,7 @@ from skinlab.analysis.ranking import Ranking
 from skinlab.text import counted, joined, percent, shortened
 from skinlab.views import blocks as b
 from skinlab.views.calibration import NO_CUT
+from skinlab.views.calibration_chart import dashed
 from skinlab.views.figures import PERMISSIONS
 from skinlab.views.interval_chart import interval_chart
 from skinlab.views.phrases import SIMULATED
@@ -50,7 +51,8 @@ def finding(result: Ranking) -> str:
             "chance."
         )
     elif len(apart) < len(others):
-        sentences.append(f"On {counted(result.items, 'item')}, it is ahead of each judge that it can be compared with.")
+        rivals = "each judge that it can be compared with" if len(apart) else "every other judge"
+        sentences.append(f"On {counted(result.items, 'item')}, it is ahead of {rivals}.")
     if (close["cost"] < best["cost"]).any():
         cheapest = close.loc[close["cost"].idxmin()]
         saving = percent(1 - cheapest["cost"] / best["cost"])
@@ -97,16 +99,15 @@ def small_print(result: Ranking) -> str:
 def chart(result: Ranking) -> Any:
     """Each judge's kappa on dev, with those that may be the best in colour."""
     rows = result.table.head(MOST_JUDGES)
+    best = "May be the best" if result.table["as_good"].sum() > 1 else "Leads"
     drawn = rows[["low", "high"]].assign(
         label=rows["judge"],
         value=rows["kappa"],
         colour=rows["as_good"].map({True: GOOD, False: MUTED}),
-        note=rows["as_good"].map({True: "May be the best", False: ""}),
+        note=rows["as_good"].map({True: best, False: ""}),
     )
     lines = [result.thresholds.supervised, result.thresholds.gate]
-    how_to_read = (
-        f"Against the people on dev, with 95% intervals. Dashed: {lines[0]:.2f} to work alone, {lines[1]:.2f} to gate."
-    )
+    how_to_read = f"Against the people, on the items kept for tuning, with 95% intervals. {dashed(result.thresholds)}"
     return styled(interval_chart(drawn, lines=lines), headline(result), how_to_read)
 
 

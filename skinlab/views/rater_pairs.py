@@ -52,6 +52,7 @@ def chart(pairs: pd.DataFrame, thresholds: Thresholds = _USUAL, *, people: int =
         return _grid(pairs, people)
     rows = pairs.rename(columns={"kappa": "value"}).assign(
         label=[f"{first} and {second}" for first, second in zip(pairs["first"], pairs["second"], strict=True)],
+        of_people=~pairs["with_judge"],
         colour=np.where(pairs["with_judge"], JUDGE, PEOPLE),
         note=[f"same on {exact:,} of {n:,}" for exact, n in zip(pairs["exact"], pairs["n"], strict=True)],
     )

@@ -46,8 +46,10 @@ def finding(result: Reconciliation) -> str:
     """How often the two runs differ."""
     differ = result.dimensions["disagree"].sum()
     answers = counted(result.dimensions["cells"].sum(), "answer")
-    unscored = f"Neither has scored {counted(result.unscored, result.noun)}." if result.unscored else ""
-    return b.sentences(f"{result.run} and {result.second} differ on {differ:,} of {answers}.", unscored)
+    text = f"Two runs, {result.run} and {result.second}, differ on {differ:,} of {answers}."
+    if result.unscored:
+        text += f" That leaves out {counted(result.unscored, result.noun)} for which neither run has any answer."
+    return text
 
 
 def reasons(held_for: dict[str, int]) -> b.Table:

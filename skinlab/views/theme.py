@@ -14,6 +14,8 @@ PEOPLE, JUDGE = INK, "#a8508c"
 PALETTE = ["#0072b2", "#e69f00", "#cc79a7", "#009e73", "#56b4e9", "#d55e00", "#6f7883"]
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 WIDTH = 400  # of a plot; with its labels it fits an A4 page
+PHONE_WIDTH = 350  # of a whole chart
+ROW_HEADING = 17  # the height of the line that holds a row's label and note, on a phone
 
 
 class Label(NamedTuple):
@@ -46,6 +48,13 @@ CONFIG: dict[str, Any] = {
     "mark": {"color": GOOD},
     "text": {"color": INK, "fontSize": 12},
     "range": {"category": PALETTE},
+    "style": {"rows": {"labelPadding": 10}, "note": {"align": "left", "dx": 12, "limit": 170}},
+}
+# On a phone, the label and the note of an `interval_chart` stand above their row, and the plot takes the whole width.
+_PHONE_STYLES = {
+    "rows": {"labelAlign": "left", "labelPadding": 0, "labelOffset": -ROW_HEADING, "labelLimit": 180},
+    "note": {"align": "right", "dy": -ROW_HEADING, "limit": 145},
+    "threshold": {"opacity": 0.45},  # It passes behind the labels.
 }
 
 # Characters that XML refuses, as JSON spells them. An escaped backslash is matched too, so that it starts no escape.
@@ -78,7 +87,34 @@ def untitled(chart: Chart) -> tuple[Chart, str, str]:
 
 def svg(chart: "alt.TopLevelMixin") -> str:
     """The chart as a picture, which needs no script and no network."""
+    return _drawn(chart.to_dict(validate=False))
+
+
+def wide_and_narrow(chart: "alt.TopLevelMixin") -> tuple[str, str]:
+    """The picture, and one for a phone with text of the same size; "" if the chart cannot narrow."""
+    spec = chart.to_dict(validate=False)
+    narrow = _for_phone(spec)
+    return _drawn(spec), _drawn(narrow) if narrow else ""
+
+
+def _for_phone(spec: dict[str, Any]) -> dict[str, Any] | None:
+    """Only a plot of the usual width narrows. Tiles with figures in them would overlap."""
+    if "facet" in spec:
+        return spec | {"columns": 1}
+    if spec.get("width") != WIDTH:
+        return None
+    narrow = spec | {
+        "width": PHONE_WIDTH,
+        "autosize": {"type": "fit-x", "contains": "padding"},
+        "config": spec.get("config", {}) | {"style": _PHONE_STYLES},
+    }
+    if isinstance(height := spec.get("height"), dict):  # It has rows.
+        narrow["height"] = {"step": height["step"] + ROW_HEADING}
+    return narrow
+
+
+def _drawn(spec: dict[str, Any]) -> str:
     import vl_convert
 
-    spec = _NOT_XML.sub(lambda found: found[1] or " ", json.dumps(chart.to_dict(validate=False)))
-    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    text = _NOT_XML.sub(lambda found: found[1] or " ", json.dumps(spec))
+    return vl_convert.vegalite_to_svg(text, allowed_base_urls=[])

@@ -6,7 +6,7 @@ from skinlab.views import report as sections
 from skinlab.views.rendering import APPENDIX
 from skinlab.views.report import layout
 
-PARTS = """gate safety anchors reconciliation quality calibration judges triage disagreements ceiling trends rubric cost
+PARTS = """gate safety anchors reconciliation quality calibration triage judges disagreements ceiling trends rubric cost
 provenance"""
 
 
@@ -24,7 +24,7 @@ def read(monkeypatch):
         parts = [getattr(sections, name)(report) for name in names or ["first_page", *PARTS.split()]]
         with monkeypatch.context() as patch:
             if not charts:
-                patch.setattr(layout, "svg", lambda chart: "<svg></svg>")
+                patch.setattr(layout, "wide_and_narrow", lambda chart: ("<svg></svg>", ""))
             outputs = [output for part in parts for output in part.outputs()]
         html = "".join("".join(data.values()) for data, metadata in outputs if appendix or APPENDIX not in metadata)
         page = BeautifulSoup(html, "html.parser")

@@ -1,11 +1,13 @@
+import re
+
 import pandas as pd
 import pytest
 
 import skinlab as sl
 from skinlab.study.settings import Thresholds
 from skinlab.text import percent
-from skinlab.views import confusion, rater_pairs
-from skinlab.views.theme import svg
+from skinlab.views import calibration, confusion, rater_pairs
+from skinlab.views.theme import PHONE_WIDTH, svg, untitled, wide_and_narrow
 
 
 def title(chart):
@@ -19,6 +21,31 @@ def test_charts_are_valid_and_titled_with_their_finding():
     assert title(sl.rank_judges(study).chart()) == "“judge-v3” leads the 3 judges"
     assert "“reject” and judge-v3 said “accept”" in title(sl.calibration(study).confusion_chart(by_dimension=True))
     assert "Lenient on fine lines" in title(sl.bias(study).chart())
+
+
+def marks(chart):
+    """The rows that an interval chart draws."""
+    return pd.DataFrame(max(chart.to_dict(validate=False)["datasets"].values(), key=len))
+
+
+def test_people_are_diamonds_and_the_judge_a_dot_in_every_chart(skincare_report):
+    of_judge = marks(calibration.chart(skincare_report.calibration, skincare_report.ceiling))
+    of_people = marks(skincare_report.ceiling.chart())
+    assert of_judge.groupby("beside")["shape"].agg(set).to_dict() == {False: {"circle"}, True: {"diamond"}}
+    assert of_people.groupby("beside")["shape"].agg(set).to_dict() == {False: {"diamond"}, True: {"circle"}}
+
+
+def test_a_charts_notes_agree_with_the_words_above_it(skincare_report):
+    notes = marks(skincare_report.calibration.chart()).set_index("label")["note"].drop("All dimensions")
+    assert (notes["redness"], (notes == "Supervised").sum()) == ("A person reviews", 7)
+    assert marks(skincare_report.ranking.chart())["note"].tolist() == ["Leads", "", ""]
+
+
+def test_a_phones_picture_is_narrow_with_the_same_words_at_the_same_size(skincare_report):
+    wide, narrow = wide_and_narrow(untitled(skincare_report.ceiling.chart())[0])
+    assert int(re.search(r'width="(\d+)"', narrow)[1]) == PHONE_WIDTH
+    assert set(re.findall(r'font-size="(\w+)"', narrow)) == {"12px"}
+    assert re.findall(">([^<]+)</text>", narrow) == re.findall(">([^<]+)</text>", wide)
 
 
 def test_a_confusion_matrix_keeps_the_order_of_its_scale_and_takes_a_click():

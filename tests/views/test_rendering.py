@@ -46,7 +46,7 @@ def test_the_bundled_study_renders_to_three_files_that_agree(command, skincare_r
     assert not re.search(r"<script|https?:|url\(", html)
     page = BeautifulSoup(html, "html.parser")
     assert page.h1.text in done.stdout
-    assert len(page.select("figure svg")) >= 8
+    assert len(page.select("figure.wide svg")) == len(page.select("figure.narrow svg")) >= 8
     assert all(page.find(id=link["href"][1:]) for link in page.select("a") if link["href"] != "#")
     assert "image/svg+xml" in notebook
     assert '"stderr"' not in notebook

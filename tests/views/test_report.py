@@ -8,17 +8,24 @@ import pandas as pd
 import pytest
 
 import skinlab as sl
+from skinlab.analysis.disagreements import cases
 from skinlab.study.holdout import sealed_items
 from skinlab.study.ratings import Source
-from skinlab.views.plan import WORDINGS
+from skinlab.views import plan
 from skinlab.views.render.json import to_json
 from skinlab.views.theme import FAIR, GOOD
 from skinlab.workflow.labelling.freezing import freeze
-from skinlab.workflow.quarterly.tasks import Work
+from skinlab.workflow.quarterly.targets import faults
+from skinlab.workflow.quarterly.tasks import Task, Work
+from skinlab.workflow.shipping.checks import Check, CheckName, Decision
 from tests.views.conftest import PARTS
 
 SCALE = "[dimensions.quality]\nvalues = [1, 2, 3]\nordered = true\n"
 ANSWERS = [1, 2, 3] * 20
+FOR_ANALYSTS = re.compile(
+    r"(?i) --?[a-z]|\.toml|fingerprint|\b[0-9a-f]{12}\b|annotator test|fleiss|\bMCC|\bICC|quadratic|one-sided"
+    r"|lower bound|\bdev\b|cross-validated|to gate|weighted|gold label"
+)
 
 
 def held_out(study, items):
@@ -31,20 +38,71 @@ def tasks(study):
 
 def test_the_first_page_gives_the_figures_of_the_analyses(read, skincare_report):
     study, front = sl.Study.open("skincare"), read(skincare_report, "first_page").text
-    tally, cases = sl.calibration(study).overall.counts, sl.outcomes(study, study.run())
+    tally, outcomes = sl.calibration(study).overall.counts, sl.outcomes(study, study.run())
     assert f"caught {tally.caught} of {tally.bad} bad scores and wrongly flagged {tally.false_alarms} of" in front
-    assert f"People found {cases['costly'].sum()} costly mistakes" in front
+    assert f"People found {outcomes['costly'].sum()} costly mistakes" in front
     assert re.search(r"Simulated data.*Do not ship.*hurt.*gain since 2026Q3 is real.*fine lines.*dullness", front)
-    assert f"at least {sl.calibration(study).overall.lower:.2f} (one-sided), which clears" in front
-    assert "A person must check any “3” or “4”" in front
-    assert len(front.split()) < 450
+    assert "it clears the 0.60 needed" in front
+    assert (
+        f"at least {sl.calibration(study).overall.lower:.2f} (one-sided)" in read(skincare_report, "calibration").text
+    )
+    assert len(front.split()) < 500
+
+
+def test_the_headline_has_the_judges_caveat_and_agrees_with_the_rules_count(read, skincare_report):
+    page = read(skincare_report, "first_page")
+    why = page.select_one(".decision p").text
+    assert re.search("alone on 7 of 11 dimensions .*redness.*, but a person must check any “3” or “4”", why)
+    assert not re.search("anchor|golden", why)
+    assert "the hard rules block 3 products" in why
+    assert "The hard rules block 3 of 800 products, 1 of them for safety" in page.text
+
+
+def test_each_task_names_its_object(read, skincare_report):
+    page = read(skincare_report, "first_page")
+    rules, _, costly, anchors, _, changed, review = (line.text for line in page.select("ol li"))
+    assert re.search(r"P401 \(a strong AHA.*P288 \(scored, but delisted.*P296 \(a reason cites", rules)
+    assert "Fix products P109 and P175 (on redness)" in costly
+    assert "product P706 (on normal)" in anchors
+    assert "product P706 (on normal)" in changed
+    assert "on dry, redness, fine lines and dullness, and on any “3” or “4”" in review
+    assert "Experts: 39 hours or more" in page.text
+
+
+def test_a_task_counts_the_cases_that_the_gate_withholds():
+    check = Check(CheckName.REGRESSIONS, Decision.FAIL, "", withheld=2)
+    task = Task(Work.MEND_RUN, (check.name,), 0, 0, 0, faults([check]))
+    assert plan.text(task, "item").endswith("Worse than before: 2 cases of the test set, which cannot be named.")
+
+
+def test_each_question_has_a_section_in_the_same_words_that_opens_with_its_answer(read, skincare_report):
+    page = read(skincare_report, appendix=False)
+    for link in page.select(".answer h3 a"):
+        assert page.find(id=link["href"][1:]).text.startswith(link.text)
+    openings = {
+        "gate": "No.",
+        "calibration": "The judge may work alone on 7",
+        "anchors": "None is known to have moved, but 1 of 100",
+        "quality": "Meets the target.",
+        "ceiling": "The people agree too little on dullness",
+    }
+    for name, opening in openings.items():
+        assert page.find(id=name).find_next("p").text.startswith(opening)
+
+
+def test_the_judges_mistakes_are_counted_by_dimension_and_kind(read, skincare_report):
+    wrong = cases(sl.Study.open("skincare"), "judge-v3").query("truth != given")
+    assert skincare_report.worst.by_dimension == wrong["dimension"].value_counts().to_dict()
+    missed = (wrong["truth"] == "reject").sum()
+    text = read(skincare_report, "disagreements", appendix=False).text
+    assert f"most on fine lines. In the commonest kind of mistake ({missed} times), the people said “reject”" in text
 
 
 def test_a_bad_quarter_reads_as_bad_and_knows_nothing_of_later_ones(read):
     report = sl.report_figures(sl.Study.open("skincare", quarter="2026Q3"))
     page = read(report, "first_page")
     assert [badge.text for badge in page.select(".badge")][:3] == ["Risks found", "Below the target", "Unreliable"]
-    assert "anchors moved" in page.text
+    assert "it changes 2 answers that experts had fixed" in page.text
     assert "2026Q4" not in to_json(report)
 
 
@@ -93,6 +151,16 @@ def test_a_perfect_judge_without_a_test_part_earns_nothing(read, make_study, rat
     assert read(study, "first_page").h1.text == "The judge may gate changes"
 
 
+def test_a_judge_with_a_permission_still_leaves_a_task_for_its_costly_values(read, make_study, rate):
+    study = make_study(SCALE + "costly = [[1, 3]]\n", 60)
+    rate(study, "ann", "human", [1, 1, *[2, 3] * 29])
+    rate(study, "model", "judge", [1, 1, *[2, 3] * 29])
+    held_out(study, 60)
+    page = read(study, "first_page")
+    assert page.h1.text.endswith("but a person must check any “3”")
+    assert "review the judge's verdicts on any “3”. Hours unknown" in page.ol.text
+
+
 def test_failed_open_and_stale_cells_are_counted(read, make_study, rate):
     study = make_study("[dimensions.colour]\nvalues = ['red', 'blue']\n", 60)
     answers = ["red", "blue"] * 30
@@ -108,7 +176,8 @@ def test_failed_open_and_stale_cells_are_counted(read, make_study, rate):
         "7 where the judge failed.*2 where the people are split; 3 where the item or the guide changed", front
     )
     assert "no usable answer on 7 of 57" in front
-    assert {"run_judge", "adjudicate"} <= set(tasks(study))
+    assert "run_judge" in tasks(study)
+    assert "settle the split votes for items i0 and i1 (on colour)" in front
 
 
 def test_winning_the_annotator_test_is_not_taken_for_reliability(read, make_study, rate):
@@ -228,9 +297,8 @@ def test_results_show_themselves_in_a_notebook():
 def test_the_managers_part_is_short_and_has_nothing_for_analysts_only(read, skincare_report):
     page = read(skincare_report, *PARTS.split(), charts=True, appendix=False)
     assert len(page.get_text(" ").split()) <= 1_500
-    assert len(page.select("svg")) + len(page.select("table, .case")) <= len(page.select("h2"))
-    text = page.get_text(" ") + read(skincare_report, "first_page").get_text(" ")
-    assert not re.search(r"(?i) --?[a-z]|\.toml|fingerprint|\b[0-9a-f]{12}\b|annotator test|fleiss|\bMCC|\bICC", text)
+    assert len(page.select("svg, table, .case")) == len(page.select("h2"))
+    assert not FOR_ANALYSTS.search(page.get_text(" ") + read(skincare_report, "first_page").get_text(" "))
     assert re.search("Fingerprint.*", read(skincare_report, "provenance").text)
 
 
@@ -276,7 +344,7 @@ def test_the_best_judge_on_dev_leads_unless_another_is_chosen(read, make_study, 
     for name, answers in {"first": [2] * 30 + ANSWERS[30:], "best": ANSWERS, "last": ANSWERS[::-1]}.items():
         rate(study, name, "judge", answers)
     page = read(study)
-    assert "This page is about “best”" in page.text
+    assert "on this page is “best”, which leads" in page.text
     assert "“best” leads the 3 judges" in page.text
     report = sl.report_figures(study, judge="last")
     assert {report.calibration.judge, report.ceiling.judge, *report.bias.judges} == {"last"}
@@ -288,11 +356,11 @@ def test_a_harsh_judge_is_called_so_and_is_no_dead_end(read, make_study, rate):
     rate(study, "ann", "human", [3, 4, 5] * 40)
     rate(study, "model", "judge", [1, 2, 3] * 40)
     front = read(study, "first_page").text
-    assert re.search(
-        r"cannot be trusted.*Fitting model to .* would lift kappa from 0.25 to about 1.00.*skinlab fit",
-        front,
-    )
-    assert "Harsh: it scores lower than the people, by 2.00 steps" in read(study, appendix=False).text
+    assert re.search(r"cannot be trusted.*With a fitted judge and triage, people would rate.*skinlab fit", front)
+    text = read(study, appendix=False).text
+    assert re.search("Fitting model to .* would lift kappa from 0.25 to about 1.00", text)
+    assert "Harsh: it scores lower than the people, by 2.00 steps" in text
+    assert not FOR_ANALYSTS.search(text)
 
 
 def test_three_labels_ask_for_more_labels_and_not_for_a_better_judge(read, make_study, rate):
@@ -321,16 +389,16 @@ def test_a_task_names_what_an_unsettled_check_lacks(read, make_study, rate):
     rate(study, "ann", "human", [None, *ANSWERS[1:]])
     todo = read(study, "first_page").ol.text
     for words in (
-        "confirm the anchors on 1 item",
+        "(anchors) for item i0 (on quality)",
         "earlier run as the baseline",
         "how long each",
-        "again on the 1 item",
+        "again for item i59",
     ):
         assert words in todo
 
 
 def test_every_kind_of_task_has_its_words():
-    assert set(WORDINGS) == set(Work)
+    assert set(plan.WORDINGS) == set(Work)
 
 
 def test_a_fitted_judge_and_a_logged_promise_are_shown(read, tmp_path):
@@ -341,10 +409,14 @@ def test_a_fitted_judge_and_a_logged_promise_are_shown(read, tmp_path):
     before = study.store.hashes()
     report = sl.report_figures(study)
     assert study.store.hashes() == before
-    assert (report.tasks[-1].kind, report.tasks[-1].items) == ("rate_queue", promised.to_people)
-    assert f"People rate {promised.to_people:,} of" in read(report, "first_page").text
+    assert (report.tasks[0].kind, report.tasks[0].items) == ("rate_queue", promised.to_people)
+    assert report.tasks[0].hours == promised.people * promised.hours
     page = read(report, appendix=False)
-    assert "“fitted” is a fitted judge" in page.text
+    assert page.h1.text.startswith(f"People rate {promised.to_people:,} of")
+    assert re.search("saves.*Without triage, the judge is not yet shown", page.select_one(".decision p").text)
+    assert all(len(re.findall(r"kappa (?:of at least )?\d", row.text)) <= 1 for row in page.select(".answer"))
+    assert not FOR_ANALYSTS.search(page.get_text(" "))
+    assert "“fitted” is a fitted judge: it learnt" in page.text
     assert "How much work can the judge take over?" in page.text
 
 

@@ -9,8 +9,8 @@ from skinlab.startup import collect_seldom, skip_unused_imports
 from skinlab.text import listed
 from skinlab.views.render.json import to_json
 from skinlab.views.rendering import FIGURES
-from skinlab.views.report.answers import decision
 from skinlab.views.report.front import brief, first_page, full, title
+from skinlab.views.report.headline import decision
 from skinlab.views.report.layout import Section, section
 from skinlab.views.report.raters import calibration, ceiling, disagreements, judges, triage
 from skinlab.views.report.record import cost, provenance, rubric, trends

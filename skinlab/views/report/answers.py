@@ -1,15 +1,16 @@
-"""The decision, and a manager's questions answered in counts."""
+"""A manager's questions answered in counts."""
 
 import math
 from typing import NamedTuple
 
-from skinlab.analysis.calibration import Calibration
 from skinlab.analysis.ceiling import Diagnosis
-from skinlab.analysis.permission import Permission, Shortfall
-from skinlab.text import counted, joined, percent, plural, shortened
+from skinlab.analysis.outlook import Outlook
+from skinlab.analysis.permission import Permission
+from skinlab.analysis.routing import Measure
+from skinlab.analysis.triage import Triage
+from skinlab.text import counted, percent, plural
 from skinlab.views import calibration as calibration_view
 from skinlab.views import ceiling as ceiling_view
-from skinlab.views import gate as gate_view
 from skinlab.views import outlook as outlook_view
 from skinlab.views import triage as triage_view
 from skinlab.views.blocks import sentences
@@ -22,29 +23,15 @@ from skinlab.workflow.quarterly.system import Rules, System
 from skinlab.workflow.shipping.checks import Check, CheckName, Decision
 from skinlab.workflow.shipping.drifting import Shift
 
-_SHIPPING = {
-    Decision.PASS: "Run “{}” may ship",
-    Decision.FAIL: "Do not ship run “{}”",
-    Decision.CANNOT_TELL: "Run “{}” is not yet cleared",
-}
+HURT = "Could anyone be hurt?"
+TRUSTED = "Can the judge be trusted?"
+TAKES_OVER = "How much work can the judge take over?"
+DISAGREE = "Where do the experts disagree?"
 _TARGET = {
     Decision.PASS: Label("Meets the target", GOOD),
     Decision.FAIL: Label("Below the target", BAD),
     Decision.CANNOT_TELL: DECISIONS[Decision.CANNOT_TELL],
 }
-_OF_PEOPLE = {
-    Diagnosis.RUBRIC_PROBLEM: "The people disagree too much: mend the rubric first",
-    Diagnosis.PEOPLE_AGREE: "The people agree well enough to measure a judge against",
-    Diagnosis.NOT_ENOUGH_DATA: "It is not yet shown that the people agree",
-}
-
-
-class Headline(NamedTuple):
-    """The report's first lines."""
-
-    text: str
-    why: str
-    colour: str
 
 
 class Answer(NamedTuple):
@@ -67,103 +54,20 @@ def questions(report: Report) -> list[Question]:
     """What the first page asks. The first two are about the run, if there is one."""
     asked = []
     if system := report.system:
-        asked.append(Question("safety", "Could anyone be hurt?", harm(report, system)))
-        asked.append(
-            Question("quality", f"Are the {plural(output_unit(report, system))} good?", quality(report, system))
-        )
-    asked.append(Question("calibration", "Can the judge be trusted?", trust(report)))
-    asked.append(Question("ceiling", "Where do the experts disagree?", experts(report)))
+        asked.append(Question("safety", HURT, harm(report, system)))
+        asked.append(Question("quality", quality_question(report), quality(report, system)))
+    if report.promise:
+        asked.append(Question("triage", TAKES_OVER, work_saved(report.promise)))
+    asked.append(Question("calibration", TRUSTED, trust(report)))
+    if report.outlook:
+        asked.append(Question("triage", TAKES_OVER, work_to_save(report.outlook)))
+    asked.append(Question("ceiling", DISAGREE, experts(report)))
     return asked
 
 
-def decision(report: Report) -> Headline:
-    """The gate's if the study sets one; else the judge's permission; else whether the people agree."""
-    system = report.system
-    judge = report.calibration
-    if system and report.settings.gate:
-        return _of_gate(report, system)
-    is_measured = judge is not None and bool(judge.overall.counts.n or len(judge.ranking))
-    found = _of_judge(report, judge) if judge and is_measured else _of_people(report)
-    if not system:
-        return found
-    ungated = "The study sets no gate, so this report does not say whether the run may ship."
-    return found._replace(why=sentences(found.why, ungated, _older_run(report, system), _risks(system)))
-
-
-def _of_gate(report: Report, system: System) -> Headline:
-    gate = system.gate
-    if gate is None:
-        outcome = Decision.CANNOT_TELL
-        why = [f"The guide on {named(report.edited_guides)} was edited, so the labels may no longer hold."]
-    else:
-        outcome = gate.decision
-        why = [gate_view.finding(gate)]
-    if outcome != Decision.FAIL:
-        why.append(_risks(system))
-    if gate is not None and report.calibration:
-        why.append(f"{calibration_view.headline(report.calibration)}.")
-    text = _SHIPPING[outcome].format(shortened(system.run))
-    return Headline(text, sentences(*why, _older_run(report, system)), DECISIONS[outcome].colour)
-
-
-def _older_run(report: Report, system: System) -> str:
-    is_frozen_already = system.quarter != report.quarter and system.quarter in report.trends["quarter"].tolist()
-    return f"This run is from {system.quarter}, and is not new in {report.quarter}." if is_frozen_already else ""
-
-
-def _risks(system: System) -> str:
-    return "Risks to people were found: see below." if system.has_risks else ""
-
-
-def _of_people(report: Report) -> Headline:
-    diagnosis = report.ceiling.overall.diagnosis
-    lack = "The study has no judge."
-    if report.calibration:
-        lack = "The judge has no answer that can be compared with the people's."
-    return Headline(
-        _OF_PEOPLE.get(diagnosis, "No decision can be made yet"), lack, ceiling_view.DIAGNOSES[diagnosis].colour
-    )
-
-
-def _of_judge(report: Report, judge: Calibration) -> Headline:
-    label = calibration_view.label(judge)
-    text = calibration_view.headline(judge)
-    count = len(report.judges)
-    if count > 1 and all(other.permission == Permission.UNRELIABLE for other in report.judges):
-        subject = "Neither judge" if count == 2 else f"None of the {count} judges"
-        text = f"{subject} can be trusted to work alone"
-    return Headline(text, sentences(_advice(report, judge), _among_judges(report, judge)), label.colour)
-
-
-def _advice(report: Report, judge: Calibration) -> str:
-    if judge.overall.shortfall == Shortfall.NO_CUT:
-        return "A cut is the score at which one verdict ends and the next begins. The labels can show where it lies."
-    advice = calibration_view.label(judge).advice
-    diagnosis = report.ceiling.overall.diagnosis
-    if diagnosis == Diagnosis.RUBRIC_PROBLEM:
-        caution = "The people disagree too much among themselves, so mend the rubric"
-        return f"{advice} {caution}." if judge.permission.grants else f"{caution} before tuning any judge."
-    if judge.permission != Permission.UNRELIABLE:
-        return advice
-    if report.triage and report.triage.shown:
-        return (
-            f"With triage, {report.triage.judge} may still settle the {plural(report.settings.noun)} it is surest of."
-        )
-    if diagnosis == Diagnosis.JUDGE_PROBLEM:
-        return f"“{shortened(judge.judge)}” agrees with the people less than they do with each other."
-    return "Keep people on this work for now."
-
-
-def _among_judges(report: Report, judge: Calibration) -> str:
-    if len(report.judges) < 2:
-        return ""
-    text = f"This page is about “{shortened(judge.judge)}”"
-    if not report.settings.current.judge:
-        text += ", the best outside the test set"
-    text += f". The {len(report.judges)} judges are compared further on."
-    if granted := [other.judge for other in report.judges if other.permission.grants and other.judge != judge.judge]:
-        text += f" Others with a permission: {joined(granted)}."
-    return text
+def quality_question(report: Report) -> str:
+    """For example "Are the scores good?"."""
+    return f"Are the {plural(output_unit(report, report.system))} good?" if report.system else ""
 
 
 def output_unit(report: Report, system: System) -> str:
@@ -222,9 +126,11 @@ def _costly_mistakes(report: Report, system: System) -> str:
 
 
 def _safety_rules(report: Report, rules: Rules) -> str:
-    blocked = f"{rules.unsafe:,}" if rules.unsafe else "none"
-    text = f"The safety rules block {blocked} of {counted(report.items, report.settings.noun)}"
-    return f"{text} and warn of {rules.doubtful:,}." if rules.doubtful else f"{text}."
+    blocked = f"{rules.blocked:,}" if rules.blocked else "none"
+    text = f"The hard rules block {blocked} of {counted(report.items, report.settings.noun)}"
+    if rules.blocked:
+        text += f", {rules.unsafe or 'none'} of them for safety"
+    return f"{text}, and give a safety warning on {rules.doubtful:,}." if rules.doubtful else f"{text}."
 
 
 def _unchecked(report: Report, system: System) -> list[str]:
@@ -259,14 +165,15 @@ def quality(report: Report, system: System) -> Answer:
         lead += ", with the unsettled ones counted as bad." if unknown else "."
     check = check_of(system, CheckName.OVERALL_RATE)
     if not check:
-        return Answer(Label("No target set", UNKNOWN), lead, _change(report))
+        return Answer(Label("No target set", UNKNOWN), lead, change(report))
     if not math.isnan(check.threshold):
         lead += f" The target is {percent(check.threshold)}."
     label = _TARGET[check.decision] if check.shown else Label("Target met, not shown", UNSURE)
-    return Answer(label, lead, _change(report))
+    return Answer(label, lead, change(report))
 
 
-def _change(report: Report) -> str:
+def change(report: Report) -> str:
+    """Whether the acceptable rate has moved since the last quarter."""
     if not (drift := report.drift):
         return "No earlier run is at hand to compare with."
     if not (gain := drift.system.estimate):
@@ -279,25 +186,39 @@ def _change(report: Report) -> str:
     return f"It takes more ratings to tell what changed since {drift.earlier}{limits}."
 
 
+def work_saved(triage: Triage) -> Answer:
+    """What a triage that holds guarantees."""
+    share = triage.hours_saved / (triage.hours + triage.hours_saved) if triage.items else triage.settles
+    rest = []
+    if triage.measure is Measure.KAPPA:
+        short = [name for name, kappa in triage.dimensions.items() if kappa < triage.goal]
+        rest.append(f"Taken alone, {named(short)} came out under that." if short else "")
+    if triage.checked_values:
+        rest.append("The queue includes every answer that could be a costly mistake.")
+    return Answer(Label(f"{percent(share)} of the work", GOOD), triage_view.guarantee(triage), sentences(*rest))
+
+
+def work_to_save(outlook: Outlook) -> Answer:
+    """What triage could save, where none is guaranteed yet."""
+    if math.isnan(outlook.to_people):
+        return Answer(Label("None yet", UNSURE), outlook_view.forecast(outlook))
+    how = "triage" if outlook.kept else "a fitted judge and triage"
+    lead = f"With {how}, people would rate about {percent(outlook.to_people)} of the {plural(outlook.noun)}"
+    if outlook.has_costly_pairs:
+        lead += ", besides those on which a mistake would be costly"
+    rest = f"The judge would settle the rest, for a kappa of {outlook.goal:.2f}. Nothing is guaranteed yet."
+    return Answer(Label("Only a forecast", UNKNOWN), f"{lead}.", rest)
+
+
 def trust(report: Report) -> Answer:
-    """Can the judge be trusted, where not, and what would make it useful?"""
+    """Can the judge be trusted, and where not?"""
     if not (judge := report.calibration):
         return Answer(NOT_MEASURED, "The study has no judge.")
-    rest = [
-        calibration_view.permission(judge),
-        calibration_view.where_not(judge),
-        calibration_view.costly_values(judge),
-    ]
+    rest = [calibration_view.plain_permission(judge), calibration_view.where_not(judge)]
     if judge.permission == Permission.UNRELIABLE and not judge.held_out:
         rest.append("It was not measured on held-out items.")
     rest.append(left_out(judge.overall))
-    if report.triage and report.triage.shown:
-        rest += [f"With triage: {triage_view.headline(report.triage)}.", triage_view.promise(report.triage)]
-        if report.triage.left_out:
-            rest.append(f"That leaves out {named(report.triage.left_out)}.")
-    if report.outlook:
-        rest.append(outlook_view.sentence(report.outlook))
-    return Answer(calibration_view.label(judge), calibration_view.finding(judge), sentences(*rest))
+    return Answer(calibration_view.label(judge), calibration_view.plain_finding(judge), sentences(*rest))
 
 
 def experts(report: Report) -> Answer:
@@ -311,5 +232,6 @@ def experts(report: Report) -> Answer:
         label = Label("They agree over all", label.colour)
     elif diagnosis == Diagnosis.JUDGE_PROBLEM:
         label = Label("No weak spot shown", UNKNOWN)
-    why = "" if diagnosis == Diagnosis.NOT_ENOUGH_DATA and people.vague else ceiling_view.diagnosis(people)
-    return Answer(label, ceiling_view.finding(people), sentences(why, ceiling_view.where_people_differ(people)))
+    why = "" if diagnosis == Diagnosis.NOT_ENOUGH_DATA and people.vague else ceiling_view.plain_diagnosis(people)
+    where = ceiling_view.where_people_differ(people, with_bound=False)
+    return Answer(label, sentences(where, ceiling_view.finding(people)), why)

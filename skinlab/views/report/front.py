@@ -2,12 +2,13 @@
 
 from markupsafe import Markup
 
-from skinlab.text import counted
+from skinlab.text import counted, plural
 from skinlab.views import blocks as b
 from skinlab.views import plan as plan_view
 from skinlab.views.phrases import SIMULATED, hours_text
 from skinlab.views.render import html
-from skinlab.views.report.answers import Question, decision, questions
+from skinlab.views.report.answers import Question, questions
+from skinlab.views.report.headline import decision
 from skinlab.views.report.layout import Section
 from skinlab.views.theme import UNKNOWN, Label
 from skinlab.workflow.quarterly.figures import Report
@@ -80,7 +81,7 @@ def _experts_time(report: Report) -> Label | None:
     if not report.hours:
         return None
     text = f"Experts: {hours_text(report.hours)}"
-    if any(task.people and not task.hours for task in report.tasks):
+    if any(task.is_untimed for task in report.tasks):
         text += " or more"
     return Label(text, UNKNOWN)
 
@@ -92,6 +93,8 @@ def _small_print(report: Report) -> b.Paragraph:
     if report.record.readings:
         notes.append("The appendix says how the files were read, under “Where these figures come from”.")
     notes.append("Kappa is agreement beyond chance: 0 is guessing, 1 is perfect. Ranges are 95% intervals.")
+    if report.calibration and report.calibration.held_out:
+        notes.append(f"Held-out {plural(report.settings.noun)} are kept back to test the judge.")
     if any(task.hours for task in report.tasks):
         notes.append(f"Hours assume {report.settings.minutes_per_item:g} minutes per {report.settings.noun}.")
     return b.aside(*notes)

@@ -11,10 +11,12 @@ from markupsafe import Markup
 from skinlab.views import blocks as b
 from skinlab.views.render import html
 from skinlab.views.rendering import APPENDIX
-from skinlab.views.theme import svg, untitled
+from skinlab.views.theme import untitled, wide_and_narrow
 from skinlab.workflow.quarterly.figures import Report
 
 Writer = Callable[[Report], Iterator[Any]]
+# Under this key, the metadata of a picture holds another for narrow screens. The page's frame reads it.
+NARROW = "skinlab_narrow"
 
 
 @dataclass(frozen=True)
@@ -27,14 +29,14 @@ class Section:
     blocks: list[Any]
     appendix: list[tuple[str, b.Folded]]  # each with its id on the page
 
-    def outputs(self) -> Iterator[tuple[dict[str, str], dict[str, bool]]]:
+    def outputs(self) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
         """The section as a notebook's outputs, each with its metadata."""
         parts = _drawn(self.blocks)
         for is_text, neighbours in groupby(parts, lambda part: isinstance(part, str)):
             if is_text:
                 yield _html(*neighbours), {}
             else:
-                yield from (({"image/svg+xml": svg(chart)}, {}) for chart in neighbours)
+                yield from map(_picture, neighbours)
         for name, folded in self.appendix:
             inside = [part if isinstance(part, str) else _figure(part) for part in _drawn(folded.blocks)]
             details = Markup('<details><summary>{}</summary><div id="{}">{}</div></details>')
@@ -47,7 +49,9 @@ class Section:
             display(data, metadata=metadata, raw=True)
 
 
-def section(title: str, *, about: str = "") -> Callable[[Writer], Callable[[Report], Section]]:
+def section(
+    title: str | Callable[[Report], str], *, about: str = ""
+) -> Callable[[Writer], Callable[[Report], Section]]:
     """Head what a function yields with a title and what it is about. If it yields nothing, there is no section.
 
     A `blocks.Folded` that it yields goes to the appendix, and the section links to it.
@@ -63,7 +67,8 @@ def section(title: str, *, about: str = "") -> Callable[[Writer], Callable[[Repo
             appendix = [(f"{name}-{number}", part) for number, part in enumerate(folded, 1)]
             if not main:
                 return Section([], appendix)
-            head = Markup('<h2 id="{}">{} <small>{}</small></h2>').format(name, title, _tag(report, about))
+            asked = title(report) if callable(title) else title
+            head = Markup('<h2 id="{}">{} <small>{}</small></h2>').format(name, asked, _tag(report, about))
             return Section([head, *main, *_links(appendix)], appendix)
 
         return shown
@@ -113,8 +118,16 @@ def _captioned(chart: Any, prose: str) -> list[Any]:
     return [caption.format("" if finding in prose else finding, how_to_read), plot]
 
 
+def _picture(chart: Any) -> tuple[dict[str, str], dict[str, Any]]:
+    wide, narrow = wide_and_narrow(chart)
+    return {"image/svg+xml": wide}, {NARROW: narrow} if narrow else {}
+
+
 def _figure(chart: Any) -> Markup:
-    return Markup("<figure>{}</figure>").format(Markup(svg(chart)))
+    wide, narrow = map(Markup, wide_and_narrow(chart))
+    if not narrow:
+        return Markup("<figure>{}</figure>").format(wide)
+    return Markup('<figure class="wide">{}</figure><figure class="narrow">{}</figure>').format(wide, narrow)
 
 
 def _html(*parts: str) -> dict[str, str]:

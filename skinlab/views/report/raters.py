@@ -1,27 +1,31 @@
 """The report's sections on the measuring instrument: the judges, and the people whom they are held against."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import pandas as pd
 
 from skinlab.analysis.calibration import Calibration
 from skinlab.analysis.ceiling import Diagnosis
+from skinlab.analysis.outlook import Outlook
 from skinlab.analysis.permission import Permission
-from skinlab.text import counted, joined, shortened
+from skinlab.text import counted, joined, plural, shortened
 from skinlab.views import bias as bias_view
 from skinlab.views import blocks as b
 from skinlab.views import calibration as calibration_view
 from skinlab.views import calibration_steps, calibration_tables
 from skinlab.views import ceiling as ceiling_view
+from skinlab.views import outlook as outlook_view
 from skinlab.views import ranking as ranking_view
 from skinlab.views import rater_pairs as pairs_view
 from skinlab.views import second_opinion as second_opinion_view
 from skinlab.views import triage as triage_view
 from skinlab.views.cases import case_blocks
 from skinlab.views.figures import agreement, count_columns, left_out, lost_columns
-from skinlab.views.phrases import kappa_text
+from skinlab.views.phrases import kappa_text, named
+from skinlab.views.report import answers
 from skinlab.views.report.layout import lacking, section
 from skinlab.workflow.quarterly.figures import Report, Worst
 
@@ -31,12 +35,10 @@ MOST_LEANS = 3
 MOST_MATRICES = 12
 MOST_CONFUSIONS_LISTED = 10
 LONGEST_REASON = 400
-LONGEST_IN_BRIEF = 140
-MOST_OPINIONS_IN_BRIEF = 5
-MOST_FIELDS_IN_BRIEF = 4
+MOST_DIMENSIONS_DRAWN = 6
 
 
-@section("Can the judge be trusted?", about=JUDGE)
+@section(answers.TRUSTED, about=JUDGE)
 def calibration(report: Report) -> Iterator[Any]:
     """The leading judge's permission and its kappas; in the appendix, its counts and confusion matrices."""
     if not (result := report.calibration):
@@ -46,7 +48,9 @@ def calibration(report: Report) -> Iterator[Any]:
         yield lacking(b.sentences(calibration_view.finding(result), left_out(result.overall)))
         return
     yield b.paragraph(
-        calibration_view.finding(result),
+        f"{calibration_view.headline(result)}.",
+        calibration_view.plain_finding(result),
+        calibration_view.costly_values(result),
         calibration_steps.what_would_settle(result),
     )
     pictures = [b.Chart(lambda: calibration_view.chart(result, report.ceiling)), *_confusion(result)]
@@ -54,7 +58,8 @@ def calibration(report: Report) -> Iterator[Any]:
         pictures.reverse()
     yield pictures[0]
     details = [
-        b.paragraph(calibration_view.permission(result), calibration_view.where_not(result)),
+        b.paragraph(calibration_view.finding(result), calibration_view.permission(result)),
+        b.paragraph(calibration_view.where_not(result)),
         calibration_tables.table(result),
         b.aside(calibration_view.small_print(result), *_other_figures(result)),
         *pictures[1:],
@@ -98,7 +103,11 @@ def judges(report: Report) -> Iterator[Any]:
 def _fitted(report: Report) -> Iterator[str]:
     for fit in report.fitted[-MOST_FITTED:]:
         items = counted(fit.items, f"labelled {report.settings.noun}")
-        yield f"“{fit.judge}” is a fitted judge, made from the verdicts of {joined(fit.members)} and {items}."
+        yield (
+            f"“{fit.judge}” is a fitted judge: it learnt from {items} how to turn the verdicts of "
+            f"{joined(fit.members)} into the answer that people would give. It calls no model itself, so each new "
+            f"{report.settings.noun} still needs those verdicts."
+        )
 
 
 def _side_by_side(report: Report) -> list[b.Block]:
@@ -117,30 +126,52 @@ def _side_by_side(report: Report) -> list[b.Block]:
     return [b.table(columns), b.aside("" if are_alike else "These judges were not all measured on the same cases.")]
 
 
-@section("How much work can the judge take over?", about=JUDGE)
+@section(answers.TAKES_OVER, about=JUDGE)
 def triage(report: Report) -> Iterator[Any]:
-    """What the last logged triage promises; in the appendix, why items go to people and what the promise assumes."""
-    if not (result := report.triage):
-        return
-    yield from triage_view.brief(result)
-    findings = triage_view.findings(result)[len(triage_view.brief(result)) :]
-    yield from (block for block in findings if isinstance(block, b.Chart))
-    details = [block for block in findings if not isinstance(block, b.Chart)]
-    yield b.Folded("The queue, and what the promise assumes", details)
+    """What the last logged triage guarantees, or else a forecast; in the appendix, the figures behind either."""
+    if result := report.triage:
+        yield b.paragraph(
+            f"{triage_view.headline(result)}.",
+            triage_view.guarantee(result),
+            triage_view.time_taken(result),
+            triage_view.at_random(result),
+        )
+        yield from triage_view.exceptions(result)
+        findings = triage_view.findings(result)
+        yield from (block for block in findings if isinstance(block, b.Chart))
+        shown_above = [findings[0], *triage_view.exceptions(result)]
+        details = [block for block in findings if not isinstance(block, b.Chart) and block not in shown_above]
+        yield b.Folded("The queue, and what the guarantee assumes", details)
+    if outlook := report.outlook:
+        basis = counted(outlook.items, f"labelled {outlook.noun}")
+        yield b.paragraph(outlook_view.forecast(outlook), f"This is only a forecast, from {basis}.")
+        if not report.triage:
+            yield _shares(outlook)
+        yield b.Folded("How to try the forecast", outlook_view.brief(outlook))
+
+
+def _shares(outlook: Outlook) -> b.Table:
+    """Who would rate how much. The forecast does not count what goes to people for being costly."""
+    if math.isnan(outlook.to_people) or outlook.has_costly_pairs:
+        return b.Table({})
+    people = round(100 * outlook.to_people)
+    return b.table(
+        {"Rated by": ["People", "The judge"], f"Of 100 {plural(outlook.noun)}": b.bars([people, 100 - people])}
+    )
 
 
 @section("Where does the judge go wrong?", about=JUDGE)
 def disagreements(report: Report) -> Iterator[Any]:
-    """Where the judge leans, and its worst case; in the appendix, more cases with every side's reasons."""
+    """The pattern in the judge's mistakes, and where it leans; in the appendix, its worst cases with every reason."""
     if not (worst := report.worst) or not (report.calibration and report.calibration.overall.counts.n):
         return
-    yield b.paragraph(_how_often(report, worst))
+    yield b.paragraph(_how_often(report, worst), _pattern(report, worst))
     if report.bias:
         yield bias_view.findings(report.bias, report.bias.judges[0], most=MOST_LEANS)
-    yield from _cases(worst, in_brief=True)
+    yield _mistakes(report, worst)
     sealed = "Cases that are set aside to test the judge are never listed, so that nobody can tune it on them."
     if len(worst.cases):
-        yield b.Folded("The worst cases, with everyone's reasons", [*_cases(worst, in_brief=False), b.aside(sealed)])
+        yield b.Folded("The worst cases, with everyone's reasons", [*_cases(worst), b.aside(sealed)])
     if report.bias and len(report.bias.table):
         yield b.Folded("Where the judge is biased", bias_view.full(report.bias))
 
@@ -154,42 +185,54 @@ def _how_often(report: Report, worst: Worst) -> str:
     return f"It differs from the people on {worst.disagreements:,} of the {cells} that are not held out."
 
 
-def _cases(worst: Worst, *, in_brief: bool) -> list[b.Case]:
-    """All the worst cases; in brief, the very worst with its texts cut short."""
-    cases = worst.cases.head(1) if in_brief else worst.cases
-    shown = pd.DataFrame(cases["shown"].tolist(), index=cases.index).fillna("")
-    longest = LONGEST_IN_BRIEF if in_brief else LONGEST_REASON
+def _pattern(report: Report, worst: Worst) -> str:
+    if not worst.disagreements:
+        return ""
+    found = []
+    if len(report.settings.dimensions) > 1:
+        most = max(worst.by_dimension.values())
+        leading = [name for name, count in worst.by_dimension.items() if count == most]
+        found.append(f"It differs most on {named(leading)}.")
+    first = worst.confusions.iloc[0]
+    found.append(f"In the commonest kind of mistake ({counted(first['count'], 'time')}), {_confused(first)}.")
+    if worst.costly:
+        found.append(f"Costly mistakes: {worst.costly:,}.")
+    return b.sentences(*found)
+
+
+def _confused(row: pd.Series) -> str:
+    return f"the people said “{shortened(row['truth'])}” and the judge “{shortened(row['given'])}”"
+
+
+def _mistakes(report: Report, worst: Worst) -> b.Table:
+    """Its mistakes by dimension; if there is only one, by kind."""
+    if len(report.settings.dimensions) > 1:
+        columns = {"Dimension": [name.replace("_", " ") for name in worst.by_dimension]}
+        return b.table(columns | {"Mistakes": b.bars(worst.by_dimension.values())}, most=MOST_DIMENSIONS_DRAWN)
+    kinds = [_confused(row) for _, row in worst.confusions.iterrows()]
+    return b.table({"What happened": kinds, "Mistakes": b.bars(worst.confusions["count"])})
+
+
+def _cases(worst: Worst) -> list[b.Case]:
+    """The worst cases, with long reasons cut short."""
+    shown = pd.DataFrame(worst.cases["shown"].tolist(), index=worst.cases.index).fillna("")
     blocks = []
-    for case in case_blocks(cases, worst.opinions, shown):
-        fields = list(case.shown.items())
-        opinions = list(case.opinions)
-        if in_brief:
-            fields = _ends(fields, MOST_FIELDS_IN_BRIEF)
-            opinions = _ends(opinions, MOST_OPINIONS_IN_BRIEF)
-        blocks.append(
-            b.Case(
-                case.title,
-                {heading: shortened(text, longest) for heading, text in fields},
-                [b.Opinion(side.who, side.answer, shortened(side.reason, longest)) for side in opinions],
-                case.label,
-            )
-        )
+    for case in case_blocks(worst.cases, worst.opinions, shown):
+        opinions = [replace(side, reason=shortened(side.reason, LONGEST_REASON)) for side in case.opinions]
+        blocks.append(replace(case, opinions=opinions))
     return blocks
 
 
-def _ends(parts: list[Any], most: int) -> list[Any]:
-    """The first few and the last, which is the run's answer among fields and the judge's among opinions."""
-    return [*parts[:-1][: most - 1], *parts[-1:]]
-
-
-@section("How well do the experts agree?", about="the experts")
+@section(answers.DISAGREE, about="the experts")
 def ceiling(report: Report) -> Iterator[Any]:
     """The people's own agreement; in the appendix, each dimension, each pair and the alternative annotator test."""
     result = report.ceiling
     if result.overall.diagnosis == Diagnosis.NO_PANEL:
         yield lacking(b.sentences(ceiling_view.finding(result), ceiling_view.DIAGNOSES[Diagnosis.NO_PANEL].advice))
         return
-    yield b.paragraph(ceiling_view.finding(result), pairs_view.stricter(report.pairs))
+    yield b.paragraph(
+        f"{ceiling_view.verdict(result)}.", ceiling_view.finding(result), pairs_view.stricter(report.pairs)
+    )
     pictures = [
         b.Chart(result.chart),
         b.Chart(lambda: pairs_view.chart(report.pairs, result.thresholds, people=len(result.raters))),
@@ -198,6 +241,7 @@ def ceiling(report: Report) -> Iterator[Any]:
         pictures.reverse()
     yield pictures[0]
     details = [
+        b.paragraph(ceiling_view.diagnosis(result), ceiling_view.where_people_differ(result)),
         ceiling_view.table(result, report.icc),
         ceiling_view.small_print(result, weighted=report.weighted, with_icc=bool(len(report.icc))),
         pictures[1],

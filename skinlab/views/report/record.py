@@ -13,6 +13,7 @@ from skinlab.views import drift as drift_view
 from skinlab.views.catalogue_rate import MARGIN
 from skinlab.views.interval_chart import interval_chart
 from skinlab.views.phrases import hours_text
+from skinlab.views.report.answers import change
 from skinlab.views.report.layout import lacking, section
 from skinlab.views.theme import JUDGE, PEOPLE, styled
 from skinlab.workflow.quarterly.figures import Report
@@ -38,7 +39,7 @@ def trends(report: Report) -> Iterator[Any]:
     """What changed, and each quarter's acceptable rate; in the appendix, the four answers of drift, and the kappas."""
     pictures = [*_rates(report.trends), *_kappas(report.trends)] if len(report.trends) > 1 else []
     if drift := report.drift:
-        yield b.paragraph(f"{drift_view.headline(drift)}.", drift_view.finding(drift))
+        yield b.paragraph(f"{drift_view.headline(drift)}.", change(report), drift_view.finding(drift))
         yield from pictures[:1]
         yield b.Folded("The quarters, like for like", [drift_view.answers_block(drift), *pictures[1:]])
     else:
@@ -49,7 +50,9 @@ def trends(report: Report) -> Iterator[Any]:
 
 def _series(quarters: pd.DataFrame, field: str, prefix: str, colour: str) -> pd.DataFrame:
     rows = quarters[[field, f"{field}_low", f"{field}_high"]].set_axis(["value", "low", "high"], axis=1)
-    return rows.assign(label=prefix + quarters["quarter"], colour=colour, note="").dropna(subset="value")
+    return rows.assign(label=prefix + quarters["quarter"], colour=colour, of_people=colour == PEOPLE, note="").dropna(
+        subset="value"
+    )
 
 
 def _rates(quarters: pd.DataFrame) -> Iterator[b.Chart]:

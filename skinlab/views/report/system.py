@@ -8,11 +8,12 @@ import pandas as pd
 
 from skinlab.skincare.lint import RULES, Severity
 from skinlab.study.settings import PASS
-from skinlab.text import counted, joined
+from skinlab.text import counted, joined, plural
 from skinlab.views import audit as audit_view
 from skinlab.views import blocks as b
 from skinlab.views import carried as carried_view
 from skinlab.views import catalogue_rate as rate_view
+from skinlab.views import check as check_view
 from skinlab.views import gate as gate_view
 from skinlab.views import lint as lint_view
 from skinlab.views import reconciliation as reconciliation_view
@@ -21,12 +22,13 @@ from skinlab.views.report.layout import lacking, section
 from skinlab.workflow.quarterly.figures import Report
 from skinlab.workflow.quarterly.system import Routines, Rules, System
 from skinlab.workflow.shipping.anchors import AnchorState
-from skinlab.workflow.shipping.checks import CheckName
+from skinlab.workflow.shipping.checks import CheckName, Decision
 
 SYSTEM = "the system"
 MOST_IN_BRIEF = 4
 MOST_LISTED = 12
 MOST_GAPS = 3
+_SHIPS = {Decision.PASS: "Yes.", Decision.FAIL: "No.", Decision.CANNOT_TELL: "Not yet."}
 
 
 @section("May this run ship?", about=SYSTEM)
@@ -44,27 +46,37 @@ def gate(report: Report) -> Iterator[Any]:
     checked = f"Run “{result.candidate}” was checked on the {golden} that are set for experts to label (the golden set)"
     if result.baselines:
         checked += f", against {joined(f'“{run}”' for run in result.baselines)}"
-    yield b.paragraph(f"{checked}.", gate_view.finding(result))
-    rows = gate_view.checks_block(result, with_unset=False).rows
-    yield b.table({"Check": [row.title for row in rows], "Result": [row.label for row in rows]})
+    yield b.paragraph(_SHIPS[result.decision], gate_view.finding(result), f"{checked}.")
+    asked = [f"{check_view.title(check)}: {check_view.QUESTIONS[check.name]}" for check in result.used]
+    yield b.table({"Check": asked, "Result": map(check_view.label, result.used)})
     yield b.Folded("Each check, with its cases", [gate_view.checks_block(result), *gate_view.remarks(result)])
 
 
-@section("Could anyone be hurt?", about=SYSTEM)
+@section(answers.HURT, about=SYSTEM)
 def safety(report: Report) -> Iterator[Any]:
     """The first risks that were found; in the appendix, all the rules' findings and the audit of routines."""
     if not (system := report.system):
         return
     answer = answers.harm(report, system)
-    yield b.paragraph(answer.lead)
+    yield b.paragraph(f"{answer.label.name}.", answer.lead)
     risks = _risks(report, system)
-    yield b.table(risks, most=MOST_IN_BRIEF)
+    yield b.table(risks, most=MOST_IN_BRIEF) or _at_risk(report, system)
     details: list[b.Block] = []
     if len(risks) > MOST_IN_BRIEF:
         details.append(b.table(risks, most=MOST_IN_BRIEF + 2 * MOST_LISTED))
     if system.rules:
         details += [*_rules(report, system.rules), b.Heading("Routines"), _routines(system.routines)]
     yield b.Folded("Risks, and what the rules found" if system.rules else "All the risks", details)
+
+
+def _at_risk(report: Report, system: System) -> b.Table:
+    """What was looked at, where nothing was found."""
+    costly = system.costly
+    if not costly.at_risk:
+        return b.Table({})
+    counts = {"No costly mistake": costly.at_risk - costly.unsettled, "Not yet settled": costly.unsettled, "Costly": 0}
+    unit = plural(answers.output_unit(report, system))
+    return b.table({"What people found": counts.keys(), f"{unit.capitalize()} at risk": b.bars(counts.values())})
 
 
 def _risks(report: Report, system: System) -> pd.DataFrame:
@@ -118,14 +130,22 @@ def anchors(report: Report) -> Iterator[Any]:
     if not (total := sum(tally.values())):
         yield b.Folded("Anchors", [lacking("The study has no anchors: answers that no run may move.")])
         return
-    others = joined(f"{count:,} {state}" for state, count in tally.items() if count and state != AnchorState.HELD)
-    held = f"{tally[AnchorState.HELD]:,} of {total:,} held"
     yield b.paragraph(
-        "Anchors are answers that experts have fixed.",
-        f"{held}, with {others}." if others else f"{held}.",
+        _whether_held(tally, total),
+        "Anchors are answers that experts have fixed, and that every run must give.",
         "A stale one is about an item or a guide that has changed since." if tally[AnchorState.STALE] else "",
     )
+    found = {state: count for state, count in tally.items() if count}
+    yield b.table({"State": [reconciliation_view.ANCHORS[state] for state in found], "Anchors": b.bars(found.values())})
     yield b.Folded("The anchors that did not hold", [reconciliation_view.anchors_off(system.anchors_off)])
+
+
+def _whether_held(tally: dict[str, int], total: int) -> str:
+    if moved := tally[AnchorState.MOVED]:
+        return f"No: {moved:,} of {total:,} moved."
+    if unknown := total - tally[AnchorState.HELD]:
+        return f"None is known to have moved, but {unknown:,} of {total:,} could not be checked."
+    return f"Yes: {total:,} of {total:,} held."
 
 
 @section("What can be published?", about=SYSTEM)
@@ -144,7 +164,7 @@ def reconciliation(report: Report) -> Iterator[Any]:
         yield b.Folded("Where the two runs differ", [b.Chart(result.chart)])
 
 
-@section("How good is the output?", about=SYSTEM)
+@section(answers.quality_question, about=SYSTEM)
 def quality(report: Report) -> Iterator[Any]:
     """The acceptable rate; in the appendix, the people's verdicts on each dimension and the causes of rejection."""
     if not (system := report.system):
@@ -153,12 +173,13 @@ def quality(report: Report) -> Iterator[Any]:
     if not rate or system.verdicts.empty:
         yield lacking(answers.quality(report, system).lead)
         return
-    yield b.paragraph(rate_view.headline(rate), _commonest_cause(system.causes))
+    answer = answers.quality(report, system)
+    yield b.paragraph(f"{answer.label.name}.", answer.lead, _commonest_cause(system.causes))
     if not math.isnan(rate.corrected.value):
         check = answers.check_of(system, CheckName.OVERALL_RATE)
         yield b.Chart(lambda: rate_view.chart(rate, target=check.threshold if check else math.nan))
     details = [
-        b.paragraph(rate_view.finding(rate), *rate.notes),
+        b.paragraph(rate_view.headline(rate), rate_view.finding(rate), *rate.notes),
         b.paragraph(carried_view.finding(system.carry) if system.carry else ""),
         _verdicts(system.verdicts),
         *_causes(system),

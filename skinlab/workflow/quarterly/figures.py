@@ -30,6 +30,7 @@ from skinlab.workflow.quarterly.tasks import Plan, Task, next_steps
 from skinlab.workflow.shipping.drift import Drift, drift
 
 MOST_CASES = 6
+MOST_CONFUSIONS = 5
 LONGEST_SHOWN = 300
 MOST_PEOPLE = 16  # whose pairs are measured one by one
 MOST_ICC_DIMENSIONS = 12
@@ -44,6 +45,9 @@ class Worst:
     disagreements: int
     cases: pd.DataFrame
     opinions: pd.DataFrame
+    costly: int  # of the disagreements
+    by_dimension: dict[str, int]  # the disagreements, most first
+    confusions: pd.DataFrame  # truth, given, count: the commonest kinds of disagreement
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,11 @@ class Report(Result):
     outlook: Outlook | None  # what a fit and triage would give, if the judge falls short
     triage: Triage | None  # the last that was logged for this run
     plan: Plan = for_view()
+
+    @property
+    def promise(self) -> Triage | None:
+        """The triage, if it lets the judge settle anything."""
+        return self.triage if self.triage and self.triage.shown else None
 
     @property
     def hours(self) -> int:
@@ -234,7 +243,19 @@ def _worst(study: Study, judge: str) -> Worst:
     sides = sides[(sides["kind"] != "system") | (sides["value"] == sides["case"].map(chosen["reviewed"]))]
     is_repeat = sides["kind"].isin(["judge", "system"]) & sides.duplicated(["case", "kind"])
     kept = ["item", "dimension", "part", "reviewed", "truth", "given", "harm"]
-    return Worst(len(listable), len(wrong), chosen[kept].assign(shown=shown), sides[~is_repeat].reset_index(drop=True))
+    return Worst(
+        listable=len(listable),
+        disagreements=len(wrong),
+        cases=chosen[kept].assign(shown=shown),
+        opinions=sides[~is_repeat].reset_index(drop=True),
+        costly=int((wrong["harm"] == Harm.COSTLY).sum()),
+        by_dimension=_commonest(wrong, ["dimension"]).to_dict(),
+        confusions=_commonest(wrong, ["truth", "given"]).head(MOST_CONFUSIONS).reset_index(name="count"),
+    )
+
+
+def _commonest(rows: pd.DataFrame, columns: list[str]) -> pd.Series:
+    return rows.groupby(columns, observed=True).size().sort_values(ascending=False, kind="stable")
 
 
 def _shown(study: Study, item: str, seen: str, runs: list[str]) -> dict[str, str]:

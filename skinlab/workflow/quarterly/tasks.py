@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+
 from skinlab.analysis.calibration import Calibration, calibration
 from skinlab.analysis.ceiling import Ceiling, Diagnosis, ceiling
 from skinlab.analysis.effort import hours, most_labels
@@ -20,6 +23,7 @@ from skinlab.study.guide import edited_guides
 from skinlab.study.memory import remembered
 from skinlab.study.spelling import among
 from skinlab.workflow.quarterly.system import current_gate, held_items, is_graded
+from skinlab.workflow.quarterly.targets import Target, faults, target
 from skinlab.workflow.shipping.anchors import AnchorState, check_anchors
 from skinlab.workflow.shipping.cases import NO_ANSWER, NO_LABEL, PROBLEMS, golden_cases
 from skinlab.workflow.shipping.checks import Check, CheckName, Decision, Step
@@ -57,6 +61,7 @@ class Work(StrEnum):
     ADJUDICATE = "adjudicate"
     TRY_JUDGE = "try_judge"
     MEND_JUDGE = "mend_judge"
+    CHECK_JUDGE = "check_judge"  # what its permission does not cover
     FIT_JUDGE = "fit_judge"
     TRIAGE = "triage"
     RATE_QUEUE = "rate_queue"
@@ -73,6 +78,7 @@ class Work(StrEnum):
 
 
 OPTIONAL = (Work.MORE_CASES,)  # The doubt can be accepted instead.
+_REVIEWS = (Work.MEND_JUDGE, Work.CHECK_JUDGE, Work.SMALL_CATALOGUE)  # They last as long as the judge is used.
 
 
 @dataclass(frozen=True)
@@ -84,6 +90,14 @@ class Task:
     items: int
     people: int
     hours: float
+    targets: tuple[Target, ...] = ()
+    reviewed_dimensions: tuple[str, ...] = ()  # where a person must review a judge that has a permission
+    reviewed_values: tuple[str, ...] = ()  # likewise, on the other dimensions
+
+    @property
+    def is_untimed(self) -> bool:
+        """Whether it takes the experts' time, and no figure says how much."""
+        return not self.hours and (self.people > 0 or self.kind in _REVIEWS)
 
 
 @dataclass(frozen=True)
@@ -112,11 +126,14 @@ class _Need(NamedTuple):
     names: Sequence[str] = ()
     items: int = 0
     people: int = 0
+    targets: tuple[Target, ...] = ()
+    reviewed_dimensions: tuple[str, ...] = ()
+    reviewed_values: tuple[str, ...] = ()
 
 
 @remembered
 def next_steps(study: Study) -> Plan:
-    """Work out what to do next: about the run, then the rubric, then the labels, and only then the judge.
+    """Work out what to do next: about the run, then a triage's queue, the rubric, the labels, and last the judge.
 
     Parameters
     ----------
@@ -139,38 +156,45 @@ def next_steps(study: Study) -> Plan:
     triage = logged_triage(study)
     promise = triage if triage and triage.shown else None
     forecast = outlook(study) if judge and _falls_short(judge) and not promise else None
-    needs = _needs(study, judge, forecast) if len(study.items) else [_Need(Work.ADD_ITEMS)]
+    if len(study.items):
+        urgent = [_Need(Work.ANSWER_EDIT, edited)] if (edited := edited_guides(study)) else []
+        urgent += _of_run(study)
+        later = _needs(study, judge, forecast)
+    else:
+        urgent, later = [_Need(Work.ADD_ITEMS)], []
+    tasks = [_timed(study, need) for need in urgent]
     if promise:
-        needs = [need for need in needs if need.kind != Work.MEND_JUDGE]
-    tasks = [
-        Task(need.kind, tuple(map(str, need.names)), need.items, need.people, hours(study, need.items * need.people))
-        for need in needs
-    ]
+        later = [need for need in later if need.kind not in (Work.MEND_JUDGE, Work.CHECK_JUDGE)]
     if promise and promise.hours:
-        tasks.append(Task(Work.RATE_QUEUE, tuple(promise.left_out), promise.to_people, people=1, hours=promise.hours))
+        people = promise.people  # The guarantee holds only if as many rate the queue as rated the test set.
+        tasks.append(Task(Work.RATE_QUEUE, tuple(promise.left_out), promise.to_people, people, people * promise.hours))
+    tasks += [_timed(study, need) for need in later]
     return Plan(
         tasks, forecast, triage, noun=study.settings.noun, folder=study.argument, has_rules=bool(study.settings.rules)
     )
 
 
+def _timed(study: Study, need: _Need) -> Task:
+    fields = need._replace(names=tuple(map(str, need.names)))._asdict()
+    return Task(**fields, hours=hours(study, need.items * need.people))
+
+
 def _needs(study: Study, judge: Calibration | None, forecast: Outlook | None) -> list[_Need]:
     people = ceiling(study, judge.judge if judge else "")
     labelling = list(_of_labels(study))
-    needs = [_Need(Work.ANSWER_EDIT, edited)] if (edited := edited_guides(study)) else []
-    needs += _of_run(study)
     if people.overall.diagnosis == Diagnosis.RUBRIC_PROBLEM:  # A new guide would make the settled votes stale.
         labelling = [need for need in labelling if need.kind != Work.ADJUDICATE]
     if any(need.kind in (Work.LABEL_SAMPLE, Work.LABEL_DRAWN, Work.KEEP_LABELLING) for need in labelling):
         # Labels that are still to come may settle the rest, so only what is already certain joins them.
-        certain = {Work.MEND_RUBRIC, Work.MEND_JUDGE, Work.FIT_JUDGE, Work.TRIAGE, Work.CUT_SCORES}
+        certain = {Work.MEND_RUBRIC, Work.MEND_JUDGE, Work.CHECK_JUDGE, Work.FIT_JUDGE, Work.TRIAGE, Work.CUT_SCORES}
         if judge and judge.overall.counts.failed:
             certain.add(Work.RUN_JUDGE)
         others = [*_of_panel(study, people, judge), *_of_judge(study, judge, forecast)]
-        return [*needs, *labelling, *(need for need in others if need.kind in certain)]
+        return [*labelling, *(need for need in others if need.kind in certain)]
     for_judge = list(_of_judge(study, judge, forecast))
     if people.overall.diagnosis == Diagnosis.NO_PANEL:  # A second person can wait until the judge has been tried.
-        return [*needs, *labelling, *for_judge, *_of_panel(study, people, judge)]
-    return [*needs, *_of_panel(study, people, judge), *labelling, *for_judge]
+        return [*labelling, *for_judge, *_of_panel(study, people, judge)]
+    return [*_of_panel(study, people, judge), *labelling, *for_judge]
 
 
 def _of_run(study: Study) -> Iterator[_Need]:
@@ -178,8 +202,8 @@ def _of_run(study: Study) -> Iterator[_Need]:
         return
     gate = current_gate(study)
     checks = [] if gate is None else gate.checks
-    if failed := [check.name for check in checks if check.decision == Decision.FAIL]:
-        yield _Need(Work.MEND_RUN, failed)
+    if failed := [check for check in checks if check.decision == Decision.FAIL]:
+        yield _Need(Work.MEND_RUN, [check.name for check in failed], targets=faults(failed))
     if held := held_items(study):
         yield _Need(Work.REVIEW_HELD, items=held, people=1)
     unsettled = [check for check in checks if check.decision == Decision.CANNOT_TELL]
@@ -195,8 +219,8 @@ def _for_larger_samples(unsettled: list[Check]) -> Iterator[_Need]:
     calls = {c.name: c.needed for c in unshown if c.needed and c.name in (CheckName.LATENCY, CheckName.COST)}
     if calls:
         yield _Need(Work.MORE_CALLS, list(calls), max(calls.values()))
-    if near := [check.name for check in unshown if check.name not in calls]:
-        yield _Need(Work.TOO_NEAR, near)
+    if near := [check for check in unshown if check.name not in calls]:
+        yield _Need(Work.TOO_NEAR, [check.name for check in near], targets=faults(near))
 
 
 def _for_gaps(study: Study, check: Check) -> Iterator[_Need]:
@@ -208,14 +232,19 @@ def _for_gaps(study: Study, check: Check) -> Iterator[_Need]:
         is_unanswered = problems.isin([PROBLEMS[why] for why in NO_ANSWER])
         is_lost = ~problems.isin(PROBLEMS.values())
         if is_unanswered.any():
-            yield _Need(Work.RERUN, items=check.cases["item"][is_unanswered].nunique())
+            yield _on_cases(Work.RERUN, check.cases[is_unanswered])
         if is_lost.any():
-            yield _Need(Work.RESTORE_CASES, tuple(problems[is_lost].unique()), check.cases["item"][is_lost].nunique())
+            yield _on_cases(Work.RESTORE_CASES, check.cases[is_lost], names=tuple(problems[is_lost].unique()))
     elif check.name == CheckName.ANCHORS and len(anchors := check_anchors(study).cells):
-        if stale := anchors["item"][anchors["state"] == AnchorState.STALE].nunique():
-            yield _Need(Work.CONFIRM_ANCHORS, items=stale, people=1)
+        if len(stale := anchors[anchors["state"] == AnchorState.STALE]):
+            yield _on_cases(Work.CONFIRM_ANCHORS, stale, people=1)
     elif check.name in (CheckName.LATENCY, CheckName.COST) or not (check.remedy or len(problems)):
         yield _Need(Work.SETTLE_CHECKS, (check.name,))
+
+
+def _on_cases(kind: Work, cases: pd.DataFrame, *, names: Sequence[str] = (), people: int = 0) -> _Need:
+    where = target(cases)
+    return _Need(kind, names, where.count, people, (where,))
 
 
 def _of_labels(study: Study) -> Iterator[_Need]:
@@ -224,22 +253,23 @@ def _of_labels(study: Study) -> Iterator[_Need]:
     if is_graded(study) and len(cases := golden_cases(study, run)):
         cases = cases[among(cases["item"], study.items.index)]
         undone = cases["item"][cases["why"].isin(NO_LABEL)].nunique()
-        changed = cases["item"][cases["why"].isin([Why.UNRATED, Why.CHANGED])].nunique()
-        split = cases["item"][cases["why"] == Why.OPEN].nunique()
+        changed = cases[cases["why"].isin([Why.UNRATED, Why.CHANGED])]
+        split = cases[cases["why"] == Why.OPEN]
     else:
         key = answer_key(study, run)
         undone = len(study.split.index.difference(labelled))
-        changed = 0
-        split = int(((key.basis > 0) & (key.value < 0)).reshape(-1, len(study.dimensions)).any(axis=1).sum())
+        changed = pd.DataFrame()
+        at, on = np.divmod(np.flatnonzero((key.basis > 0) & (key.value < 0)), len(study.dimensions))
+        split = pd.DataFrame({"item": study.items.index[at], "dimension": pd.Index(study.dimensions)[on]})
     if undone:
         yield _Need(Work.LABEL_DRAWN if len(labelled) else Work.LABEL_SAMPLE, items=undone, people=1)
-    if changed:
-        yield _Need(Work.LABEL_CHANGED, items=changed, people=1)
-    if not undone and not changed and len(labelled) < min(FEWEST_TO_CONDEMN, len(study.items)):
+    if len(changed):
+        yield _on_cases(Work.LABEL_CHANGED, changed, people=1)
+    if not undone and changed.empty and len(labelled) < min(FEWEST_TO_CONDEMN, len(study.items)):
         kind = Work.KEEP_LABELLING if len(labelled) else Work.LABEL_SAMPLE
         yield _Need(kind, items=min(SAMPLE, len(study.items)) - len(labelled), people=1)
-    if split:
-        yield _Need(Work.ADJUDICATE, items=split, people=ADJUDICATORS)
+    if len(split):
+        yield _on_cases(Work.ADJUDICATE, split, people=ADJUDICATORS)
 
 
 def _of_panel(study: Study, people: Ceiling, judge: Calibration | None) -> Iterator[_Need]:
@@ -272,14 +302,7 @@ def _of_judge(study: Study, judge: Calibration | None, forecast: Outlook | None)
     if judge.overall.shortfall == Shortfall.NO_CUT:
         yield _Need(Work.CUT_SCORES)
         return
-    rows = judge.dimensions
-    is_weak = rows["permission"] == Permission.UNRELIABLE
-    if judge.permission.grants:
-        is_weak |= rows["looks_like"] == Permission.UNRELIABLE
-    if judge.permission == Permission.UNRELIABLE:
-        yield _Need(Work.MEND_JUDGE)
-    elif is_weak.any():
-        yield _Need(Work.MEND_JUDGE, rows["dimension"][is_weak].tolist())
+    yield from _for_review(judge)
     if forecast and not math.isnan(forecast.to_people):
         yield _Need(Work.TRIAGE if forecast.stored or forecast.kept else Work.FIT_JUDGE)
     if judge.overall.counts.too_many_failed(study.settings.thresholds) or not judge.overall.counts.n:
@@ -294,6 +317,24 @@ def _of_judge(study: Study, judge: Calibration | None, forecast: Outlook | None)
         yield _for_holding_out(judge)
     elif judge.permission.grants and not study.settings.gate:
         yield _Need(Work.SET_GATE)
+
+
+def _for_review(judge: Calibration) -> Iterator[_Need]:
+    """Where the judge is weak, and which of its verdicts a person must see."""
+    rows = judge.dimensions
+    is_weak = rows["permission"] == Permission.UNRELIABLE
+    if judge.permission == Permission.UNRELIABLE:
+        yield _Need(Work.MEND_JUDGE)
+    elif judge.permission.grants:
+        is_weak |= rows["looks_like"] == Permission.UNRELIABLE
+        dimensions = tuple(rows["dimension"][~rows["unattended"]])
+        values = tuple(rows["to_people"][rows["unattended"]].explode().dropna().unique())
+        if is_weak.any() or dimensions or values:
+            kind = Work.MEND_JUDGE if is_weak.any() else Work.CHECK_JUDGE
+            weak = rows["dimension"][is_weak].tolist()
+            yield _Need(kind, weak, reviewed_dimensions=dimensions, reviewed_values=values)
+    elif is_weak.any():
+        yield _Need(Work.MEND_JUDGE, rows["dimension"][is_weak].tolist())
 
 
 def _for_larger_test(study: Study, judge: Calibration) -> _Need:
