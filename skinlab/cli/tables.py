@@ -30,7 +30,10 @@ def _numbers(_: click.Context, __: click.Parameter, text: str | None) -> list[fl
 
 
 scale_option = click.option(
-    "--scale", metavar="1,2,3", multiple=True, help="Every value, lowest first. Default: inferred for each dimension."
+    "--scale",
+    metavar="1,2,3",
+    multiple=True,
+    help="Every value, lowest first, or a range such as 0..100. Default: inferred for each dimension.",
 )
 _LAYOUT_OPTIONS = [
     click.option("--judge", "judges", metavar="NAME", multiple=True, help="A rater who is a model. May repeat."),

@@ -18,9 +18,11 @@ from skinlab.importing.long import from_export
 from skinlab.importing.reading import Reading, long_table
 from skinlab.importing.rows import with_ids
 from skinlab.importing.runs import add_text_run, holds_labels, text_column
+from skinlab.importing.settling import studys_id, with_studys_ids
 from skinlab.importing.sources import Files, Sources, Uploads
 from skinlab.result import Result, for_view
 from skinlab.study.folder import Study
+from skinlab.study.missing import imported_judges
 from skinlab.study.ratings import Added, Kind
 from skinlab.study.table import Table
 from skinlab.text import listed
@@ -41,6 +43,7 @@ class Imported(Result):
     folder: str = for_view("")
     people: int = for_view(0)  # in the study, as are the next two
     has_unsplit_sample: bool = for_view(False)
+    made_verdicts_stale: bool = for_view(False)  # of judges that were imported, and so cannot be run again
 
 
 class _TrialEnded(Exception):
@@ -104,6 +107,9 @@ def import_table(
 
     def add(stated: Layout) -> Imported:
         with study.writing():
+            if not (stated.item or stated.rows):
+                parts = sources.read(stated) if kind in ("labels", "judge", "anchors") else [sources.only(stated)]
+                stated = stated.but(item=studys_id(study.items, parts))
             if kind in ("items", "feedback"):
                 return _add_unrated(study, sources, stated, kind, name, replace)
             about = "" if kind == "run" else study.run(run)
@@ -130,13 +136,18 @@ def _add_unrated(
     found = sources.only(layout)
     table = from_export(found).fields if isinstance(found, Export) else with_ids(found, layout)
     if kind == "items":
+        stale_before = _stale_verdicts(study)
         added, notes = add_items(study, table, replace=replace)
-        return Imported([added], notes)
+        return Imported([added], notes, made_verdicts_stale=_stale_verdicts(study) > stale_before)
     added, left_out = add_feedback(study, table, name or Path(table.name).stem)
     notes = ["The next sample can include these items. The feedback itself counts in no figure."]
     if left_out:
         notes.append(f"Columns left out: {listed(left_out)}.")
     return Imported([added], notes)
+
+
+def _stale_verdicts(study: Study) -> int:
+    return sum(int(study.ratings(name)["stale"].sum()) for name in imported_judges(study))
 
 
 def _add_answers(study: Study, sources: Sources, layout: Layout, target: Target) -> Imported:
@@ -154,6 +165,7 @@ def _add_answers(study: Study, sources: Sources, layout: Layout, target: Target)
             layout = layout.but(value=text)
     under_review = bool(target.run) and not study.gives_text(target.run)
     long = long_table(sources, layout, list(study.dimensions), under_review=under_review)
+    long = with_studys_ids(study.items, long)
     added, notes, reading = add_labels(study, for_study(study, long, layout, target), layout, target, sources)
     return Imported(added, notes, reading)
 

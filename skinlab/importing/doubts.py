@@ -249,6 +249,14 @@ def is_unrelated(column: Column, others: Sequence[Column]) -> bool:
     return is_measured and any(_closeness(*pair) > _PLAINLY for pair in combinations(others, 2))
 
 
+def may_be_two_dimensions(columns: Sequence[Column]) -> bool:
+    """Whether these are two columns that no heading marks as raters', and that hardly go together."""
+    hints = (headings.may_be_rater, headings.may_be_judge, headings.may_be_person)
+    if len(columns) != 2 or any(hint(column.name) for column in columns for hint in hints):
+        return False
+    return _closeness(*columns) < _BARELY
+
+
 def _closeness(one: Column, other: Column) -> float:
     """The correlation of numbers, or the kappa of words; NaN with too few rows to tell, or only one label."""
     labels = _same_codes([one, other])

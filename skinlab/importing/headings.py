@@ -64,6 +64,8 @@ _QUESTION_STEMS = _vocabulary(
     "q dq question item unit case subject patient dim criterion turn sentence sent step task topic is has day week"
 )
 _SYSTEMS = _vocabulary("model system method condition variant generated generator written")
+_SOURCES = _vocabulary("article document passage context instruction source") | {*INPUT}
+_ANY_PROGRAM = _vocabulary("llm ai bot model")  # which may have written an answer as well as judged it
 _ABOUT_RATERS = _vocabulary("country region city channel ip browser trust tainted")
 _LONGEST_NAME = 4  # words
 
@@ -211,6 +213,31 @@ def may_describe_rater(heading: str) -> bool:
 def may_name_system(heading: str) -> bool:
     """For example "model" or "system_a_score": what was rated, not who rated it."""
     return _has(heading, _SYSTEMS) and not may_be_judge(heading) and not may_be_rater(heading)
+
+
+def is_source(heading: str) -> bool:
+    """For example "article" or "question_text": what an answer is about."""
+    telling = set(words(heading)) - {"text", "user"}
+    return bool(telling) and telling <= _SOURCES
+
+
+def siblings(ratings: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:
+    """Those of the `others` that stand with a column of `ratings`, as run.reply does with run.winner.
+
+    So does any key of an object that has a rating's key, and any heading that starts with a judge's.
+    """
+    ratings, others = list(ratings), list(others)
+    keys = {name.rpartition(".")[2] for name in ratings if "." in name}
+    parents = {name.rpartition(".")[0] for name in (*ratings, *others) if name.rpartition(".")[2] in keys}
+    objects = tuple(f"{parent}." for parent in parents if parent)
+    judges = {words(start) for name in ratings for start, _ in splits(name) if may_be_judge(start)}
+
+    def is_a_judges(name: str) -> bool:
+        parts = words(name)
+        may_be_the_answer = len(parts) == 2 and parts[0] in _ANY_PROGRAM and parts[1] in TEXT
+        return not may_be_the_answer and any(parts[:length] in judges for length in range(1, len(parts)))
+
+    return tuple(name for name in others if name.startswith(objects) or is_a_judges(name))
 
 
 def is_bare_value(heading: str) -> bool:

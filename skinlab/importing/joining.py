@@ -11,7 +11,7 @@ import pandas as pd
 from skinlab.errors import SkinlabError
 from skinlab.importing import headings
 from skinlab.importing.exports import Export, Ids
-from skinlab.importing.exports.export import OVERALL
+from skinlab.importing.exports.export import OVERALL, TOOLS_ID
 from skinlab.importing.exports.gathering import with_whole_sets
 from skinlab.importing.exports.label_studio import NUMBERED
 from skinlab.study.spelling import among, name_key, respell
@@ -39,7 +39,7 @@ def join(exports: Sequence[Export], *, judges: Collection[str] = (), dimension: 
     `judges` names raters, or fields that hold verdicts. `dimension` says which dimension an overall verdict is on,
     where people rated several. An item that only one export has is kept, and the notes name it.
     """
-    people_first = sorted((export.with_judges(judges) for export in exports), key=lambda one: one.by_people.empty)
+    people_first = sorted((export.with_judges(judges) for export in exports), key=_has_only_judges)
     whole = reduce(_joined, _with_distinct_raters(people_first)).settled()
     tools = dict.fromkeys(export.tool for export in people_first if export.tool)
     whole = replace(whole, tool=joined(tools), name=joined(export.name for export in people_first))
@@ -47,6 +47,10 @@ def join(exports: Sequence[Export], *, judges: Collection[str] = (), dimension: 
     if is_blank.all() or not (whole.tool or is_blank.any()):
         return whole  # plain tables name their dimensions as the user means them
     return _with_named_dimensions(whole).aligned(dimension)
+
+
+def _has_only_judges(export: Export) -> bool:
+    return all(map(headings.is_model, export.by_people["rater"].unique()))
 
 
 def _with_named_dimensions(export: Export) -> Export:
@@ -80,6 +84,9 @@ def _joined(first: Export, second: Export) -> Export:
     is_more_of_the_same = first.tool == second.tool and first.by_people.empty == second.by_people.empty
     if match.items.empty and not is_more_of_the_same:
         raise SkinlabError(_why_none(first, second, match.columns))
+    notes = _notes(first, second, match)
+    if first.ids is not Ids.GIVEN and second.ids is Ids.GIVEN:
+        first, match = _under_the_users_ids(first, second, match)
     ids = _new_ids(first, second, match)
     ours, theirs = _texts(first), _texts(second).rename(index=ids)
     names = {column: _common_name(column, match.columns, ours) for column in theirs}
@@ -88,9 +95,10 @@ def _joined(first: Export, second: Export) -> Export:
     theirs = theirs.rename(columns=names)
     items = ours.index.append(theirs.index.difference(ours.index, sort=False))
     columns = ours.columns.union(theirs.columns, sort=False)
-    texts = ours.combine_first(theirs).reindex(index=items, columns=columns).fillna("").astype("str")
+    texts = ours.mask(ours == "").combine_first(theirs).reindex(index=items, columns=columns).fillna("").astype("str")
     hidden = [*first.hidden, *(names[column] for column in second.hidden if names[column] not in ours)]
-    if theirs.columns.intersection(first.fields.columns.difference(first.hidden)).intersection(ours.columns).size:
+    inputs = first.fields.columns.difference([*first.hidden, *_id_columns(first.fields)])
+    if theirs.columns.intersection(inputs).intersection(ours.columns).size:
         hidden += list(theirs.columns.difference(ours.columns))  # both have the input, and people saw no more
     answers = texts.pop(_ANSWER) if _ANSWER in texts else pd.Series(dtype="str")
     ratings = second.ratings.assign(item=respell(second.ratings["item"], lambda item: ids[item]))
@@ -102,11 +110,12 @@ def _joined(first: Export, second: Export) -> Export:
         answers=answers[answers != ""].rename(None).rename_axis("item"),
         ids=first.ids,
         hidden=tuple(column for column in texts if column in hidden),
+        presented=(*first.presented, *(names[column] for column in second.presented if column in names)),
         judges=tuple(dict.fromkeys([*first.judges, *second.judges])),
         unnamed=first.unnamed or second.unnamed,
         doubtful=tuple(dict.fromkeys([*first.doubtful, *second.doubtful])),
         left_out=tuple(dict.fromkeys([*first.left_out, *second.left_out])),
-        notes=(*dict.fromkeys([*first.notes, *second.notes]), *_notes(first, second, match)),
+        notes=(*dict.fromkeys([*first.notes, *second.notes]), *notes),
     )
 
 
@@ -126,11 +135,29 @@ def _common_name(column: str, paired: dict[str, str], ours: pd.DataFrame) -> str
     return paired.get(column) or next(alike, column)
 
 
+def _under_the_users_ids(first: Export, second: Export, match: _Match) -> tuple[Export, _Match]:
+    """The first export with the ids that the user gave in the second, in place of a tool's or a row's numbers."""
+    given = dict(zip(match.items, match.items.index, strict=True))
+    ids = pd.Series(_apart(first, taken=second) | given, dtype="str")
+    if first.ids is Ids.TOOL and (ids != ids.index).any():
+        first = replace(first, fields=first.fields.assign(**{TOOLS_ID: first.fields.index}))
+    return first.renamed(ids), replace(match, items=match.items.index.to_series())
+
+
 def _new_ids(first: Export, second: Export, match: _Match) -> dict[str, str]:
-    """The id in the whole for each item of the second export. One that only looks like the first's gets another."""
-    taken = set(first.fields.index)
-    apart = {item: f"{item} | {Path(second.name).stem}" if item in taken else item for item in second.fields.index}
-    return apart | dict(match.items.items())
+    """The id in the whole for each item of the second export."""
+    return _apart(second, taken=first) | dict(match.items.items())
+
+
+def _apart(export: Export, taken: Export) -> dict[str, str]:
+    """An id for each item that keeps it apart from the other export's: its own, unless that is taken."""
+    ids = set(taken.fields.index)
+    return {item: f"{item} | {Path(export.name).stem}" if item in ids else item for item in export.fields.index}
+
+
+def _id_columns(fields: pd.DataFrame) -> list[str]:
+    """The fields that the ids were taken from."""
+    return [name for name in fields if (fields[name] == fields.index).all()]
 
 
 def _texts(export: Export) -> pd.DataFrame:
@@ -153,11 +180,13 @@ def _match(first: Export, second: Export) -> _Match:
     our_keys, their_keys = _keys(ours, list(columns.values())), _keys(theirs, list(columns))
     shared = theirs.index[among(theirs.index, ours.index)]
     # The same id with another text is another item, or another answer to the same question.
-    confirmed = shared[(our_keys[shared] == their_keys[shared]).to_numpy()]
+    mine, other = ours.loc[shared, list(columns.values())].to_numpy(), theirs.loc[shared, list(columns)].to_numpy()
+    confirmed = shared[((mine == other) | (mine == "") | (other == "")).all(axis=1)]
     by_id = pd.Series(confirmed, index=confirmed, dtype="str")
     by_text = _by_text(our_keys, their_keys) if columns else by_id[:0]
     if _ids_mean_the_same(first, second) and len(by_id) >= len(by_text):
-        return _Match(by_id, columns, "by id")
+        named = [name for name in _id_columns(theirs) if name in columns]
+        return _Match(by_id, columns, f"by {next(iter(named), 'id')}")
     if first.tool == second.tool and len(by_text) and by_text.equals(by_id.reindex(by_text.index)):
         return _Match(by_id, columns, "by id")  # the texts show that both come from one project
     are_ids = bool(columns) and all(map(headings.may_be_id, columns))
@@ -210,10 +239,22 @@ def _paired_columns(ours: pd.DataFrame, theirs: pd.DataFrame) -> dict[str, str]:
 
 
 def _notes(first: Export, second: Export, match: _Match) -> list[str]:
-    notes = [f"Matched {counted(len(match.items), 'item')} of {second.name} {match.how}."]
-    for export, matched in ((first, match.items), (second, match.items.index)):
-        if len(alone := export.fields.index[~among(export.fields.index, matched)]):
+    matched = f"Matched {counted(len(match.items), 'item')} of {second.name} {match.how}"
+    ours = first.fields.index[~among(first.fields.index, match.items)]
+    theirs = second.fields.index[~among(second.fields.index, match.items.index)]
+    # Judges usually rate more than people did. That is no fault, provided that every labelled item was found.
+    if len(theirs) and ours.empty and _has_only_judges(second) and not _has_only_judges(first):
+        return [f"{matched}; {len(theirs):,} more {'has' if len(theirs) == 1 else 'have'} no labels yet."]
+    notes = [f"{matched}."]
+    for export, alone in ((first, ours), (second, theirs)):
+        if len(alone):
             notes.append(f"No match for {counted(len(alone), 'item')} of {export.name}: {listed(alone, most=5)}.")
+    if first.ids is second.ids is Ids.GIVEN and len(twice := theirs[among(theirs, ours)]):
+        notes.append(
+            f"The files have different texts under {counted(len(twice), 'id')}: {listed(twice, most=5)}. These are "
+            f'kept as separate items, such as "{_apart(second, taken=first)[twice[0]]}". If they are the same, '
+            "make the texts equal, or drop them from one file."
+        )
     return notes
 
 

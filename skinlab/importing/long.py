@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from skinlab.importing.exports import Export
+from skinlab.importing.exports import Export, Ids
 from skinlab.importing.exports.export import RATING_COLUMNS
 from skinlab.study.ratings import COLUMNS
 from skinlab.study.spelling import GAPS, label_key, number
@@ -30,6 +30,7 @@ class Long:
     judges: tuple[str, ...] = ()
     unnamed: bool = False  # the people's names only number an item's ratings
     roles: Mapping[str, str] = field(default_factory=dict)  # column -> the field of Layout that would name it
+    beside_ratings: tuple[str, ...] = ()  # fields that hold more of a rater's answer, such as a judge's whole reply
     notes: tuple[str, ...] = ()
     export: Export | None = None
 
@@ -106,6 +107,8 @@ def as_export(long: Long, fields: pd.DataFrame) -> Export:
         ratings=rows[[*RATING_COLUMNS, *extra]],
         fields=fields,
         answers=pd.Series(dtype="str"),
+        ids=Ids.GIVEN if "item" in long.roles.values() else Ids.ROW,
+        hidden=tuple(name for name in long.beside_ratings if name in fields),
         judges=long.judges,
         unnamed=long.unnamed,
         notes=long.notes,

@@ -13,12 +13,14 @@ from skinlab.importing import headings, joining, scores, spellings
 from skinlab.importing.cells import one_label_each
 from skinlab.importing.choices import Choice, Unclear, offering
 from skinlab.importing.exports import Export, WhichDimensionError
+from skinlab.importing.groups import with_groups
 from skinlab.importing.layout import DEFAULT_LAYOUT, HEADINGS, Layout
 from skinlab.importing.long import Long, as_export, from_export
 from skinlab.importing.orders import in_one_row, with_winners
 from skinlab.importing.proposals import proposals
-from skinlab.importing.proposals.survey import clause
+from skinlab.importing.proposals.survey import Survey, clause, names
 from skinlab.importing.scales import declared, dimension_names, in_given_order, inferred_scales
+from skinlab.importing.settling import shared_id, with_known_dimensions
 from skinlab.importing.shapes import lengthen, separate
 from skinlab.importing.sources import Files, Sources, Uploads, by_file, for_one_of_several
 from skinlab.importing.validation import Problems, Repeats, checked_labels, item_fields
@@ -125,7 +127,7 @@ def reading_from(
 
 def read(sources: Sources, layout: Layout) -> Reading:
     """One reading, with no study to say what the dimensions and scales are."""
-    long = long_table(sources, layout)
+    long = with_groups(long_table(sources, layout), layout)
     if long.raters == [""] and not layout.rater and "rater" not in long.roles.values():
         long = long.with_rows(long.rows.assign(rater=next(iter(layout.judges), sources.title)))
     long = named_judges(long, layout)
@@ -179,14 +181,18 @@ def _left_out(long: Long) -> list[str]:
 
 def long_table(sources: Sources, layout: Layout, dimensions: Sequence[str] = (), *, under_review: bool = False) -> Long:
     """The sources' ratings as one long table, still as they were typed."""
+    if not layout.item:
+        layout = layout.but(item=shared_id(sources.read(layout)))
     parts = sources.read(layout)
     if len(parts) == 1 and isinstance(parts[0], Table):
-        return lengthen(parts[0], by_file(parts[0], layout), dimensions=dimensions, under_review=under_review)
+        stated = with_known_dimensions(parts[0], by_file(parts[0], layout), dimensions)
+        return lengthen(parts[0], stated, dimensions=dimensions, under_review=under_review)
     tables = [part for part in parts if isinstance(part, Table)]
     tables_with = Counter(name for table in tables for name in table.cells)
     shared = [name for name, count in tables_with.items() if count > 1]
+    asked = [name for part in parts if isinstance(part, Export) for name in part.by_people["dimension"].unique()]
     exports = [
-        part if isinstance(part, Export) else _as_one_of_several(part, layout, dimensions, title, shared)
+        part if isinstance(part, Export) else _as_one_of_several(part, layout, dimensions, title, shared, asked)
         for part, title in zip(parts, sources.titles(), strict=True)
     ]
     try:
@@ -221,10 +227,13 @@ def _only(rows: pd.DataFrame, role: str, wanted: list[str], file: str) -> pd.Dat
 
 
 def _as_one_of_several(
-    table: Table, layout: Layout, dimensions: Sequence[str], title: str, shared: list[str]
+    table: Table, layout: Layout, dimensions: Sequence[str], title: str, shared: list[str], asked: list[str]
 ) -> Export:
-    """A file that does not say who rated is one rater's, who is named after it. Others have the `shared` headings."""
-    stated = for_one_of_several(table, layout)
+    """A file that does not say who rated is one rater's, who is named after it.
+
+    Other tables have the `shared` headings, and people in the tools' exports rated the `asked` dimensions.
+    """
+    stated = with_known_dimensions(table, for_one_of_several(table, layout), [*dimensions, *asked])
     is_unsigned = not (stated.rater or stated.raters or table.find(*HEADINGS["rater"]))
     is_wide = any(map(headings.may_be_rater, table.cells)) or any(map(table.find, layout.judges))
     if is_unsigned and not is_wide and not stated.dimensions and (value := table.find(*HEADINGS["value"])):
@@ -249,6 +258,15 @@ def _as_dimensions(choices: list[Choice], shared: list[str]) -> list[Choice]:
         for choice in choices
         if (raters := choice.layout.raters) and set(raters) <= set(shared)
     ]
+
+
+def _shared_as_dimensions(tables: list[Table], layout: Layout) -> list[Choice]:
+    """Raters who rated the same items in every file may be dimensions."""
+    if len(tables) < 2 or layout.raters or layout.dimensions or any(t.find(*HEADINGS["rater"]) for t in tables):
+        return []
+    labels = names(Survey(tables[0], for_one_of_several(tables[0], layout)).labels)
+    shared = [name for name in labels if all(table.find(name) for table in tables) and not headings.may_be_rater(name)]
+    return _as_dimensions([Choice("", layout.but(raters=shared))], shared) if len(shared) > 1 else []
 
 
 def _with_changes(layout: Layout, before: Layout, after: Layout) -> Layout:
@@ -320,4 +338,4 @@ def stop(problems: Problems, sources: Sources, layout: Layout, ratings: int) -> 
             and choice.layout.rows != "ratings"
         ]
         choices = other_ids + keeping if repeats.count > _MANY_REPEATS * ratings else keeping + other_ids[:1]
-        raise Unclear(repeats.summary, choices) from None
+        raise Unclear(repeats.summary, [*_shared_as_dimensions(tables, layout), *choices]) from None

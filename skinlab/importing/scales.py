@@ -1,6 +1,7 @@
 """The scales that a table's labels imply, when nobody has declared any."""
 
 import math
+import re
 from collections.abc import Collection, Sequence
 from decimal import Decimal
 
@@ -16,16 +17,19 @@ from skinlab.study.spelling import GAPS, label_key, number, unify
 from skinlab.text import joined, listed, shortened
 
 _NA = {"na", "n/a"}
+_RANGE = re.compile(r"(-?\d{1,9})\.\.(-?\d{1,9})")
 _LONGEST_LABEL = 200
 _MOST_STRAYS = 6  # different ones, for which a choice is offered
 
 
 def declared(scale: Sequence[object]) -> Dimension:
-    """A scale as the user gave it, lowest first."""
+    """A scale as the user gave it, lowest first. "0..100" stands for the whole numbers from one to the other."""
     texts = [str(value).strip() for value in scale]
+    if len(texts) == 1 and (ends := _RANGE.fullmatch(texts[0])):
+        texts = [str(step) for step in range(int(ends[1]), int(ends[2]) + 1)[: MOST_VALUES + 1]]
     values = tuple(text if number(text) is None else label_key(text) for text in texts)
     if not 2 <= len(values) <= MOST_VALUES or len(set(values) - {""}) < len(values):
-        raise SkinlabError(f"A scale lists 2 to {MOST_VALUES} different values, lowest first, as in 1,2,3.")
+        raise SkinlabError(f"A scale lists 2 to {MOST_VALUES} different values, lowest first, as in 1,2,3 or 0..100.")
     return Dimension(values=values, ordered=True)
 
 

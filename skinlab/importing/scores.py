@@ -14,7 +14,7 @@ from skinlab.importing.layout import Layout
 from skinlab.importing.long import Long
 from skinlab.importing.scales import strays
 from skinlab.study.answer_key import Array
-from skinlab.study.settings import Dimension
+from skinlab.study.settings import MOST_VALUES, Dimension
 from skinlab.study.spelling import label_key, number, respell
 from skinlab.text import joined, listed
 
@@ -22,6 +22,7 @@ _NOTABLE = 0.1  # of a rater's numbers
 _FEWEST_OFF_SCALE = 3
 _ENOUGH_TO_KNOW_A_SCALE = 20
 _LONGEST_OFFERED = 12  # steps of a scale
+_MOST_OF_A_SCALE = 0.75
 _MOST_COMPARED = 12  # people
 _HIGH = YES | {*"good ok okay acceptable positive relevant safe right supported faithful helpful valid".split()}
 _LOW = NO | {*"bad unacceptable negative irrelevant unsafe wrong unsupported unfaithful unhelpful invalid".split()}
@@ -72,9 +73,13 @@ def _numbers_of(labels: pd.DataFrame) -> pd.DataFrame:
     return numbers.groupby("number", as_index=False)["size"].sum()
 
 
-def _one_scale(layout: Layout, *parts: pd.DataFrame) -> list[Choice]:
-    """The choice that all these numbers are on one scale, if it would be a short one."""
-    numbers = np.unique(np.concatenate([part["number"] for part in parts]))
+def _one_scale(layout: Layout, steps: pd.DataFrame, theirs: pd.DataFrame) -> list[Choice]:
+    """The choice that one rater's numbers are on the others' scale, if it would be short or the others span it."""
+    numbers = np.unique(np.concatenate([steps["number"], theirs["number"]]))
+    is_spanned = np.ptp(steps["number"]) >= _MOST_OF_A_SCALE * np.ptp(numbers)
+    if not (numbers % 1).any() and _LONGEST_OFFERED < np.ptp(numbers) < MOST_VALUES and is_spanned:
+        low, high = int(numbers[0]), int(numbers[-1])
+        return [Choice(f"all share one scale, {low} to {high}", layout.but(scale=[f"{low}..{high}"]))]
     if not (numbers % 1).any() and np.ptp(numbers) <= _LONGEST_OFFERED:
         numbers = np.arange(numbers[0], numbers[-1] + 1)
     elif len(numbers) > _LONGEST_OFFERED or not (numbers % 1).any():
@@ -172,7 +177,16 @@ def _ask_about_judge(
         raise Unclear(question, [its_own, *one_scale] if is_fraction else [*one_scale, its_own])
     marker = label_key(str(below.iloc[0]))
     failed = Choice(f"{marker} marks a failed call", layout.adding(failed=[marker]))
+    if np.ptp(steps["number"]) > _LONGEST_OFFERED and _is_a_tail(theirs):
+        raise Unclear(question, [*one_scale, failed, its_own])
     raise Unclear(question, [failed, *one_scale, its_own])
+
+
+def _is_a_tail(theirs: pd.DataFrame) -> bool:
+    """Whether a judge's lowest number is 0, and about as rare as those just above it. Failed calls would pile up."""
+    lowest = theirs.iloc[0]
+    near = theirs["size"][theirs["number"].between(1, _LONGEST_OFFERED)]
+    return bool(lowest["number"] == 0 and len(near) and lowest["size"] <= 2 * near.max())
 
 
 def ordered_for_scores(long: Long, layout: Layout, scales: dict[str, Dimension]) -> dict[str, Dimension]:

@@ -1,6 +1,7 @@
 """A table of ratings in any shape (long, wide or nested) as one row a rating. A shape is stated, or recognised."""
 
 import re
+import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
@@ -36,7 +37,7 @@ _BESIDE = {
 }
 _FEW_REPEATS = 0.05  # of the ids; so few are rows that were rated again
 _NO_FAILURE = GAPS | {"0", "false", "no", "n", "ok", "success"}
-_NESTED = re.compile(
+NESTED = re.compile(
     r"(?P<rater>.+?)(?:[_ ](?P<kind>scores?|labels?|ratings?|reasons?)|(?<=human)|(?<=judge))\.(?P<dimension>.+?)"
     rf"(\.(?P<part>{'|'.join([*HEADINGS['value'], *HEADINGS['reason'], 'evidence', 'confidence'])}))?",
     re.I,
@@ -193,7 +194,18 @@ class _Shape:
             reviews=reviews,
             unnamed=self.layout.rows == "ratings",
             roles=parts,
+            notes=self._second_thoughts([rater for rater, _ in spread if rater], roles),
+            beside_ratings=headings.siblings([*parts, *self._orders()], table.cells.columns.drop(list(used))),
         )
+
+    def _second_thoughts(self, raters: list[str], roles: Roles) -> tuple[str, ...]:
+        """Two people may agree that little, so it is no reason to refuse the table."""
+        is_inferred = not (self.is_stated or self.judges or self.dimensions or "dimension" in roles)
+        columns = [self.columns[name] for name in raters if name in self.table.cells]
+        if not (is_inferred and doubts.may_be_two_dimensions(columns)):
+            return ()
+        option = shlex.join(Layout(dimensions=raters).options())
+        return (f"{joined(raters)} are read as two people, who hardly agree. If they are dimensions, add {option}.",)
 
     def _frame(self, columns: Roles, rater: str, dimension: str) -> pd.DataFrame:
         """The ratings in one column of labels."""
@@ -316,7 +328,7 @@ class _Shape:
     def _nested(self) -> Spread:
         """Columns such as human_scores.tone, human.tone and judge_scores.tone.reason, as nested JSON gives them."""
         spread: Spread = {}
-        for match in filter(None, map(_NESTED.fullmatch, self.table.cells.columns)):
+        for match in filter(None, map(NESTED.fullmatch, self.table.cells.columns)):
             part, dimension = name_key(match["part"] or match["kind"] or "value").removesuffix("s"), match["dimension"]
             is_bare = not match["kind"] and not match["part"]
             if (is_bare and BOOKKEEPING.fullmatch(name_key(dimension))) or match.string in self.fields:

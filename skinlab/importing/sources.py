@@ -85,7 +85,9 @@ class Sources:
             raise SkinlabError("Give one file at a time.")
         file = self.files[0]
         data = self._data(file)
-        export = recognise(Path(str(file)).name, data) if data is not None and not layout.item else None
+        export = recognise(Path(str(file)).name, data) if data is not None else None
+        if export and layout.item:
+            export = export.with_ids(layout.item)
         return export or self._table(file, layout).without_repeats()
 
     def orders(self, columns: Collection[str]) -> list[list[object]]:
@@ -226,7 +228,7 @@ def for_one_of_several(table: Table, layout: Layout) -> Layout:
             absent[name] = None
     for name in ("item", "raters", "dimensions", "fields", "orders"):
         parts = [part for column in getattr(layout, name) for part in (column, *column.split(","))]
-        absent[name] = [part for part in parts if table.find(part.strip()) is not None]
+        absent[name] = [part for part in dict.fromkeys(parts) if table.find(part.strip()) is not None]
     if pairs := grid_columns(table, layout):
         absent["raters"] = dict.fromkeys(rater for rater, _ in pairs)
         absent["dimensions"] = dict.fromkeys(dimension for _, dimension in pairs)

@@ -13,22 +13,23 @@ import tomlkit
 
 from skinlab.bundled import GOLDEN, STUDIES
 from skinlab.errors import SkinlabError
-from skinlab.importing import headings
-from skinlab.importing.columns import Column, Holds
 from skinlab.importing.conversation import with_conversations
 from skinlab.importing.items import add_items
 from skinlab.importing.labels import Target, store
-from skinlab.importing.layout import BOOKKEEPING, DEFAULT_LAYOUT, TEXT, Layout
+from skinlab.importing.layout import DEFAULT_LAYOUT, TEXT, Layout
 from skinlab.importing.orders import pair_columns
 from skinlab.importing.reading import Reading, reading_from, stating
 from skinlab.importing.runs import add_text_run
+from skinlab.importing.shown import shown_columns
 from skinlab.importing.sources import Files, Uploads
 from skinlab.importing.validation import item_fields
 from skinlab.result import Result, for_view
+from skinlab.study.answer_key import stacked
 from skinlab.study.folder import Study
 from skinlab.study.guide import note_wording
+from skinlab.study.missing import Missing, missing_text
 from skinlab.study.settings import FORMAT, Dimension
-from skinlab.study.spelling import label_key, name_key
+from skinlab.study.spelling import among, name_key
 from skinlab.study.splits import set_aside
 from skinlab.study.table import Table
 from skinlab.text import counted, listed
@@ -67,6 +68,7 @@ class Started(Result):
     notes: list[str]
     reading: Reading | None = for_view(None)
     set_aside: int = for_view(0)  # items
+    missing: Missing | None = for_view(None)  # of the items that people have yet to label
 
 
 def init(
@@ -127,7 +129,13 @@ def init(
         target.mkdir(parents=True, exist_ok=True)
         for entry in sorted(draft.iterdir(), key=lambda entry: entry.name == "study.toml"):
             shutil.move(entry, target / entry.name)
-    return Started(Study.open(target), notes, reading, sealed)
+    study = Study.open(target)
+    return Started(study, notes, reading, sealed, _missing_on_unlabelled(study) if reading else None)
+
+
+def _missing_on_unlabelled(study: Study) -> Missing:
+    items = study.items.index
+    return missing_text(study, items[~among(items, stacked(study, "human")["item"])], study.run())
 
 
 def study_from(
@@ -200,7 +208,7 @@ def _from_reading(reading: Reading, draft: Path, name: str) -> list[str]:
     long = reading.long
     fields, left_out = item_fields(long.fields)
     fields = with_conversations(fields)
-    shown = _shown(reading, fields)
+    shown = shown_columns(reading, fields)
     # Beside a question or other input, an answer is the system's output; alone, the text is the item.
     text = long.fields.find(*TEXT[1:]) if len(shown) > 1 and not long.export else None
     answers = long.export.answers if long.export else pd.Series(dtype="str")
@@ -230,42 +238,24 @@ def _from_reading(reading: Reading, draft: Path, name: str) -> list[str]:
         if hidden := [column for column in fields if column not in (*shown, "group")]:
             note += f" Kept, but not shown: {listed(hidden)}."
         notes.append(note)
-    if (shown or len(answers)) and len(blank := _blank_items(fields[shown], answers)):
-        notes.append(
-            f"There is nothing for raters to see on {counted(len(blank), 'item')}: {listed(blank, 5)}. If people may "
-            "have to rate them, add their text to a file and make the study again. Adding it later makes their "
-            "ratings stale."
-        )
+    notes += _lacking(study)
     if left_out:
         notes.append(f"Columns left out, as they differ among an item's rows: {listed(left_out)}.")
     return notes
 
 
-def _blank_items(shown: pd.DataFrame, answers: pd.Series) -> pd.Index:
-    has_text = (shown.fillna("") != "").any(axis=1) | shown.index.isin(answers.index[answers != ""])
-    return shown.index[~has_text]
-
-
-def _shown(reading: Reading, fields: pd.DataFrame) -> list[str]:
-    """Raters must not see what another said, what may be the right answer, or which system answered."""
-    export = reading.long.export
-    starts = [name_key(name) for name in (*reading.people[:200], *reading.judges, "model", "system") if name]
-    is_anothers = re.compile(f"({'|'.join(map(re.escape, starts))})([_.].*)?")
-    labels = {label_key(value) for scale in reading.scales.values() for value in scale.values}
-    used = {column.rpartition(".")[0] for column, role in reading.roles.items() if role not in ("field", "item")}
-
-    def is_hidden(name: str) -> bool:
-        column, key = Column(name, fields[name]), name_key(name)
-        is_text = column.holds is Holds.TEXT
-        if (export and name in export.hidden) or BOOKKEEPING.fullmatch(key) or name.rpartition(".")[0] in used - {""}:
-            return True
-        if is_anothers.fullmatch(key):
-            return not (is_text and re.fullmatch(rf"(model|system)_({'|'.join(TEXT)}|prompt)", key))
-        hints = (headings.may_be_value, headings.may_be_derived, headings.may_be_answer_key, headings.may_be_rater)
-        has_the_labels = bool(column.counts) and column.counts.keys() <= labels
-        return not is_text and (has_the_labels or column.holds is Holds.OBJECTS or any(hint(name) for hint in hints))
-
-    return [name for name in fields if not is_hidden(name)]
+def _lacking(study: Study) -> list[str]:
+    """Notes on the items that have nothing to show, and on each shown column that others lack."""
+    missing = missing_text(study, study.items.index, study.run())
+    notes = []
+    if len(missing.blank):
+        notes.append(
+            f"There is nothing for raters to see on {counted(len(missing.blank), 'item')}: {listed(missing.blank, 5)}."
+        )
+    for column, items in missing.by_column.items():
+        if len(items) > len(missing.blank):
+            notes.append(f'"{column}" is blank on {len(items):,} of {len(study.items):,} items: {listed(items, 3)}.')
+    return notes
 
 
 def _settings(reading: Reading, name: str, shown: list[str]) -> str:

@@ -4,6 +4,7 @@ from skinlab.importing.adding import Imported
 from skinlab.text import command
 from skinlab.views import reading as reading_view
 from skinlab.views.blocks import Block, Bullets, NextStep, Paragraph
+from skinlab.views.missing import judges_again
 
 _MOST_SOURCES = 12
 
@@ -29,6 +30,10 @@ def next_step(imported: Imported) -> NextStep:
     """What usually follows this kind of import."""
     folder, kind = imported.folder, imported.kind
     report = command("report", folder)
+    if imported.made_verdicts_stale:
+        return NextStep(
+            "If the judges' verdicts hold for the items as they are now, import them again.", [judges_again(folder)]
+        )
     if kind == "items":
         ways = [command("score", folder, "--name", "RUN"), command("import", folder, "FILE", "--as", "run")]
         return NextStep("Have a model score the items, or import your system's answers as a run.", ways)

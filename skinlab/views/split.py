@@ -15,11 +15,12 @@ def brief(result: Split) -> list[b.Block]:
         found = [b.paragraph(holds)]
     else:
         found = [b.paragraph(f"Added {_by_part(result.added)} items; no other item moved.", holds)]
-    if result.looks:
+    if in_time := [judge for judge in result.looks if judge not in result.too_late]:
         found.append(
             b.paragraph(
-                f"{joined(result.looks)} had already judged the new test items. That is logged, and counts as a try "
-                "on the test set."
+                f"The test items already have verdicts from {joined(in_time)}. That is normal, and needs nothing from "
+                "you. The log counts the judges that are measured on the test set: the more there are, the more "
+                "cautious the bounds, so that none passes by luck."
             )
         )
     warnings = list(result.notes)

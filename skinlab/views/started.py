@@ -1,10 +1,13 @@
 """What a new study holds, and what to do with it."""
 
+from dataclasses import replace
+
 from skinlab.importing.starting import Started
 from skinlab.study.ratings import Kind
 from skinlab.text import command, counted, listed
 from skinlab.views import reading as reading_view
 from skinlab.views.blocks import Block, Bullets, Heading, NextStep
+from skinlab.views.missing import adding_text
 
 _TITLES: dict[Kind, str] = {"human": "People", "judge": "Judges", "system": "Runs"}
 
@@ -23,11 +26,18 @@ def brief(started: Started) -> list[Block]:
 
 def full(started: Started) -> list[Block]:
     """The same, and the next step."""
-    folder = started.study.argument
-    after = (
-        command("report", folder) if len(started.study.items) else command("import", folder, "FILE", "--as", "items")
-    )
-    return [*brief(started), NextStep(f"Check the rubric in {folder}/study.toml, then:", [after])]
+    folder, missing = started.study.argument, started.missing
+    if not len(started.study.items):
+        then, commands = "then:", [command("import", folder, "FILE", "--as", "items")]
+    elif started.set_aside:
+        then = "then split the labelled items, so that the judges can be tested, and read the report."
+        commands = [command("split", folder), command("report", folder)]
+    else:
+        then, commands = "then:", [command("report", folder)]
+    steps = [NextStep(f"Check the rubric in {folder}/study.toml, {then}", commands)]
+    if missing and missing.by_column:
+        steps.append(replace(adding_text(folder, [missing]), opening="Also"))
+    return [*brief(started), *steps]
 
 
 def _set_aside(started: Started) -> list[str]:

@@ -183,3 +183,18 @@ def test_a_judges_grown_file_is_the_same_judge():
     before = study.sources["bot"].identity
     sl.import_table(study, verdicts, "judge", name="bot")
     assert study.sources["bot"].identity == before
+
+
+def test_two_unknown_headings_that_hardly_agree_are_queried():
+    assert "--dimensions x,y" in " ".join(read({"a.csv": csv(id=IDS, x=TRUTH, y=NOISE)}).notes)
+    assert not read({"a.csv": csv(id=IDS, x=TRUTH, y=CLOSE)}).notes
+    assert not read({"a.csv": csv(id=IDS, rater1=TRUTH, rater2=NOISE)}).notes
+
+
+@pytest.mark.parametrize(("zeros", "is_first"), [(1, True), (20, False)])
+def test_a_judges_zero_may_be_the_end_of_the_peoples_long_scale(zeros, is_first):
+    people = np.random.default_rng(0).permutation(np.arange(300) % 100 + 1)
+    data = {"a.csv": csv(id=[f"q{at}" for at in range(300)], mira=people, gpt=np.where(people <= zeros, 0, people))}
+    one_scale = choices(data, judges=["gpt"])[0 if is_first else 1]
+    assert one_scale.options()[-2:] == ["--scale", "0..100"]
+    assert read(data, layout=one_scale).scales[""].values == tuple(map(str, range(101)))

@@ -68,7 +68,7 @@ def test_the_user_says_which_of_several_dimensions_was_graded():
     with pytest.raises(WhichDimensionError) as refusal:
         join([rated, log])
     assert refusal.value.dimensions == ["right", "stars"]
-    assert said(join([rated, log], dimension="Stars"))["1", "fact", "stars"] == "pass"
+    assert said(join([rated, log], dimension="Stars"))["a", "fact", "stars"] == "pass"
 
 
 def test_one_export_for_each_person():

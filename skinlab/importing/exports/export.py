@@ -12,6 +12,7 @@ from skinlab.study.spelling import among, name_key
 from skinlab.text import joined, listed
 
 RATING_COLUMNS = ["item", "rater", "dimension", "value", "reason", "status"]
+TOOLS_ID = "tool id"  # the field that keeps a tool's number for an item, once the item has the user's id
 OVERALL = "pass"  # the dimension of a grader's verdict that names none
 
 
@@ -20,6 +21,7 @@ class Ids(StrEnum):
 
     GIVEN = "given"  # by the user
     TOOL = "tool"  # the tool's own count, which a user may have copied into a table
+    ROW = "row"  # the number of a plain table's row, which stands for an id as the user said that a row is an item
     POSITION = "position"  # the order of the file
 
 
@@ -36,6 +38,7 @@ class Export:
     answers: pd.Series  # the system's answer, by item; empty where the tool keeps none apart
     ids: Ids = Ids.GIVEN
     hidden: tuple[str, ...] = ()  # the fields that raters must not be shown, such as the model's name
+    presented: tuple[str, ...] = ()  # the fields that the tool put before its raters, whatever they are called
     judges: tuple[str, ...] = ()  # the raters that are models or programs
     unnamed: bool = False  # the file does not say who rated, so `rater` only numbers an item's ratings
     doubtful: tuple[str, ...] = ()  # dimensions that the file does not tell from the items' fields
@@ -59,6 +62,10 @@ class Export:
         ids = self.fields[[columns[name_key(name)] for name in names]].agg(" | ".join, axis=1).astype("str")
         if not ids.is_unique or (ids == "").any():
             return None
+        return self.renamed(ids)
+
+    def renamed(self, ids: pd.Series) -> Self:
+        """The export with the user's own `ids`, which are indexed by its present ones."""
         return replace(
             self,
             ratings=self.ratings.assign(item=ids.reindex(self.ratings["item"]).array),

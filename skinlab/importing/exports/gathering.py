@@ -19,7 +19,7 @@ from skinlab.text import counted, joined
 Record = dict[str, Any]
 Records = Mapping[int, Record]  # by their row or place in the file
 
-_ID_FIELDS = ("item", "item_id", "id", "sample_id", "case_id", "example_id", "test_id", "trace_id", "uid")
+ID_FIELDS = ("item", "item_id", "id", "sample_id", "case_id", "example_id", "test_id", "trace_id", "uid")
 _COMMENT_WORDS = frozenset(
     "comment comments note notes reason reasons reasoning rationale explanation explain feedback remark remarks "
     "justification critique why".split()
@@ -36,6 +36,7 @@ class Gathering:
         self.name = name
         self.ids = ids
         self.doubtful: list[str] = []
+        self.presented: set[str] = set()
         self.notes: list[str] = []
         self._fields: dict[str, dict[str, str]] = {}
         self._answers: dict[str, str] = {}
@@ -119,6 +120,7 @@ class Gathering:
             answers=answers.rename_axis("item"),
             ids=ids,
             hidden=tuple(name for name in self._hidden if name in fields),
+            presented=tuple(name for name in fields if name in self.presented),
             judges=tuple(name for name in self._judges if name in raters),
             unnamed=unnamed,
             doubtful=tuple(self.doubtful),
@@ -184,7 +186,7 @@ def with_whole_sets(ratings: pd.DataFrame) -> pd.DataFrame:
 def _users_ids(fields: pd.DataFrame) -> str | None:
     """The field in which the user gave each item an id of their own, if there is one."""
     headings: dict[str, str] = {name_key(column): column for column in fields}
-    for column in filter(None, map(headings.get, _ID_FIELDS)):
+    for column in filter(None, map(headings.get, ID_FIELDS)):
         ids = fields[column]
         # The same item may have been loaded once for each person.
         is_twin = ids.duplicated() & fields.duplicated() & (len(fields.columns) > 1)

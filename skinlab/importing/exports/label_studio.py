@@ -59,6 +59,7 @@ def read_tasks(name: str, tasks: Records) -> Export:
 def _add_results(found: Gathering, row: int, item: str, rater: str, results: list[Record] | None) -> None:
     for result in results or []:
         if "from_name" in result:  # a relation between spans has none
+            found.presented.add(text(result.get("to_name")))
             _add_value(found, row, item, rater, result["from_name"], result["value"])
 
 

@@ -43,7 +43,9 @@ def read(name: str, rows: Records) -> Export:
         inputs = _prefixed(record, "Input.")
         task = record.get("HITId") or tasks.setdefault(tuple(inputs.values()), len(tasks) + 1)
         for slot in slots or [""]:
-            item = found.item(f"{task} | {slot}" if slot else task, _in_slot(inputs, slot, with_shared=True))
+            fields = _in_slot(inputs, slot, with_shared=True)
+            found.presented.update(fields)
+            item = found.item(f"{task} | {slot}" if slot else task, fields)
             for question, value in _in_slot(answers[row], slot, with_shared=False).items():
                 given[question].append((row, item, record.get("WorkerId"), value))
     for question in headings(answers) if slots else ():

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
 
+import pandas as pd
+
 from skinlab.analysis.effort import hours
 from skinlab.errors import SkinlabError
 from skinlab.result import Result, for_view
 from skinlab.study.folder import Study
+from skinlab.study.missing import Missing, missing_text
 from skinlab.study.spelling import name_key
 from skinlab.study.store import file_stem, write_file
 from skinlab.workflow.labelling.sheets import QUESTION, Assignment, assignment
@@ -27,7 +30,7 @@ class Sheet(Result):
     unscored: int
     hours: float
     only_ids: bool  # the study has nothing to show of an item
-    blank: int = for_view()  # items whose text is missing
+    missing: Missing = for_view()
     folder: str = for_view()
 
 
@@ -104,7 +107,6 @@ def _sheet(study: Study, work: Assignment, file: Path | None) -> Sheet:
     cells = work.cells[~work.cells["done"]]
     has_pair = any(dimension.pair for dimension in study.dimensions.values())
     shows_more = has_pair or study.gives_text(work.run)
-    shown = study.items.loc[cells["item"].unique(), list(study.settings.shown)]
     return Sheet(
         rater=work.rater,
         file=file,
@@ -114,6 +116,6 @@ def _sheet(study: Study, work: Assignment, file: Path | None) -> Sheet:
         unscored=work.unscored,
         hours=hours(study, len(cells) / len(study.dimensions)),
         only_ids=not (study.settings.shown or shows_more),
-        blank=0 if shows_more else int((shown == "").all(axis=1).sum()),
+        missing=missing_text(study, pd.Index(cells["item"].unique()), work.run),
         folder=study.argument,
     )
