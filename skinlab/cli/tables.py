@@ -56,7 +56,9 @@ _LAYOUT_OPTIONS = [
         help="The two columns with a judge's winner of a pair: in the given order, and swapped.",
     ),
     click.option(
-        "--group", metavar="COLUMN", help="The column that marks related items, such as answers to one question."
+        "--group",
+        metavar="COLUMN|none",
+        help="The column that marks related items. Default: a source text that many share.",
     ),
     click.option("--field", "fields", metavar="COLUMN", multiple=True, help="A column that holds no labels."),
     click.option(

@@ -7,15 +7,14 @@ import pandas as pd
 
 from skinlab.importing import headings
 from skinlab.importing.columns import LONGEST_LABEL
-from skinlab.importing.exports.gathering import ID_FIELDS
-from skinlab.importing.layout import TEXT, Layout
+from skinlab.importing.layout import NO_GROUP, TEXT, Layout
 from skinlab.importing.long import Long
 from skinlab.study.spelling import GAPS, name_key
 from skinlab.study.table import Table
-from skinlab.text import counted
 
 _CELLS_MEASURED = 300
-_FEWEST_GROUPS = 20  # fewer texts are kinds of item, such as a few instructions, and too few for an interval
+_FEWEST_TEXTS = 6  # fewer are templates, such as a rubric or a system prompt
+_FEWEST_GROUPS = 20  # fewer may be either, and are too few for a useful interval
 _MOST_TEXTS = 0.9  # for each item that has one; with more, they hardly repeat
 _LARGEST_GROUP = 0.25  # of the items
 
@@ -23,11 +22,12 @@ _LARGEST_GROUP = 0.25  # of the items
 def with_groups(long: Long, layout: Layout) -> Long:
     """The table with its items in groups: by the column that the layout names, or else by a text that they share."""
     fields = long.fields
+    if layout.group == NO_GROUP:
+        return long
     if layout.group:
         if not long.export or (fields.find(layout.group) is None and "group" in fields.cells):
             return long  # a plain table was given its groups as it was read
-        is_id = fields.find(layout.group) is None and name_key(layout.group) in ID_FIELDS
-        return _grouped(long, fields.cells["item" if is_id else fields.require(layout.group)])
+        return _grouped(long, fields.cells[fields.require(layout.group)])
     if "group" in fields.cells:
         return long
     sizes = {name: shared for name in _texts(long) if len(shared := _sharing(fields, name))}
@@ -35,16 +35,15 @@ def with_groups(long: Long, layout: Layout) -> Long:
     if enough:
         name = min(enough, key=lambda name: len(sizes[name]))
         note = (
-            f"Items with the same {name} form a group: {sizes[name].sum():,} items in {len(sizes[name]):,} groups. A "
-            "group counts as one in an interval, and stays in one set. To group otherwise, give --group "
-            "another column, or the ids for no groups."
+            f"Items with the same {name} are related, so intervals count {len(sizes[name]):,} groups, not "
+            f"{sizes[name].sum():,} items. To turn that off, add --group {NO_GROUP}."
         )
         texts = fields.cells[name]
         return _grouped(long, texts.where(texts.isin(sizes[name].index), ""), note)
     if sizes:
         name = max(sizes, key=lambda name: len(sizes[name]))
         note = (
-            f'{sizes[name].sum():,} items share {counted(len(sizes[name]), "text")} in "{name}", yet each counts by '
+            f'{sizes[name].sum():,} items share {len(sizes[name]):,} texts in "{name}", yet each counts by '
             f"itself. If items with one text are related, intervals are too narrow: add --group {shlex.quote(name)}."
         )
         return long.with_rows(long.rows, note)
@@ -77,7 +76,7 @@ def _sharing(fields: Table, name: str) -> pd.Series:
     pairs = fields.cells.loc[fields.cells[name] != "", ["item", name]].drop_duplicates()
     sizes = pairs[name].value_counts()
     sizes = sizes[~sizes.index.str.lower().isin(GAPS)]
-    are_shared = pairs["item"].is_unique and 1 < len(sizes) <= _MOST_TEXTS * sizes.sum()
+    are_shared = pairs["item"].is_unique and _FEWEST_TEXTS <= len(sizes) <= _MOST_TEXTS * sizes.sum()
     return sizes if are_shared else sizes[:0]
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, get_args
 from skinlab.errors import SkinlabError
 
 MOST_RATERS = 200  # and dimensions
+NO_GROUP = "none"  # in place of a column, so that no groups are inferred
 TEXT = ("text", "answer", "response", "output", "completion")
 INPUT = ("query", "question", "prompt", "input")
 STATUS_WORDS = {
@@ -57,7 +58,8 @@ class Layout:
     item
         The column of ids. Several make one id together.
     rater, dimension, value, group
-        The column that names the rater, names the dimension, holds the label, or marks related items.
+        The column that names the rater, names the dimension, holds the label, or marks related items. Items
+        that share a source text are related by default, unless `group` is "none".
     raters, dimensions
         The columns that each hold one rater's labels, or one dimension's. With both, a heading is made of one of
         each, as in "mira_tone".

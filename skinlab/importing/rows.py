@@ -8,7 +8,7 @@ import pandas as pd
 from skinlab.errors import SkinlabError
 from skinlab.importing import headings
 from skinlab.importing.columns import Columns, Holds
-from skinlab.importing.layout import HEADINGS, Layout
+from skinlab.importing.layout import HEADINGS, NO_GROUP, Layout
 from skinlab.importing.long import numbered
 from skinlab.study.spelling import name_key, respell
 from skinlab.study.table import Table
@@ -36,7 +36,7 @@ def with_ids(table: Table, layout: Layout) -> Table:
         ids = _row_numbers(table, layout)
     else:
         ids = table.cells[table.require(*HEADINGS["item"], option="--item")]
-    group = table.require(layout.group) if layout.group else table.find("group")
+    group = table.require(layout.group) if layout.group and layout.group != NO_GROUP else table.find("group")
     spent = {"", table.find("item"), table.find("group"), *([] if layout.item else columns)}
     cells = table.cells[[column for column in table.cells if column not in spent]].assign(item=ids)
     return table.with_cells(cells.assign(group=table.cells[group]) if group is not None else cells)

@@ -125,11 +125,11 @@ def test_with_nothing_to_read_the_next_step_is_the_text(start, tmp_path):
     assert "nothing to read on 1 item for Zoe. Next: Add the text" in said(sheet)
 
 
-@pytest.mark.parametrize(("group", "groups"), [(None, 30), ("article", 30), ("summary_id", 180)])
+@pytest.mark.parametrize(("group", "groups"), [(None, 30), ("article", 30), ("none", 180)])
 def test_summaries_of_one_article_are_a_group(start, group, groups):
     started = start(layout=sl.Layout(group=group))
     assert started.study.items["group"].nunique() == groups
-    assert ("180 items in 30 groups" in said(started)) == (group is None)
+    assert ("30 groups, not 180 items" in said(started)) == (group is None)
 
 
 def test_a_group_may_be_a_field_of_the_export_alone(start):
@@ -141,13 +141,15 @@ def test_a_shared_text_widens_the_interval_as_a_stated_group_does():
     labels = ITEMS.assign(id=IDS, mira=np.arange(180) % 2, otto=(np.arange(180) + (np.arange(180) % 30 < 6)) % 2)
     found, stated, none = (
         sl.agree(labels, layout=sl.Layout(raters=["mira", "otto"], group=group)).table.query("statistic == 'kappa'")
-        for group in (None, "article", "id")
+        for group in (None, "article", "none")
     )
     pd.testing.assert_frame_equal(found, stated)
     assert (found["low"] < none["low"]).all()
 
 
-@pytest.mark.parametrize(("column", "texts", "is_said"), [("prompt", 3, True), ("answer", 30, False)])
+@pytest.mark.parametrize(
+    ("column", "texts", "is_said"), [("prompt", 3, False), ("prompt", 10, True), ("answer", 30, False)]
+)
 def test_a_few_instructions_or_a_stock_answer_make_no_groups(column, texts, is_said):
     labels = pd.DataFrame({"id": IDS, column: [f"{'word ' * 20}{at % texts}" for at in range(180)], "mira": STEPS[0]})
     reading = sl.read_labels(labels)

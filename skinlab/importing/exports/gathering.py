@@ -19,7 +19,7 @@ from skinlab.text import counted, joined
 Record = dict[str, Any]
 Records = Mapping[int, Record]  # by their row or place in the file
 
-ID_FIELDS = ("item", "item_id", "id", "sample_id", "case_id", "example_id", "test_id", "trace_id", "uid")
+_ID_FIELDS = ("item", "item_id", "id", "sample_id", "case_id", "example_id", "test_id", "trace_id", "uid")
 _COMMENT_WORDS = frozenset(
     "comment comments note notes reason reasons reasoning rationale explanation explain feedback remark remarks "
     "justification critique why".split()
@@ -186,7 +186,7 @@ def with_whole_sets(ratings: pd.DataFrame) -> pd.DataFrame:
 def _users_ids(fields: pd.DataFrame) -> str | None:
     """The field in which the user gave each item an id of their own, if there is one."""
     headings: dict[str, str] = {name_key(column): column for column in fields}
-    for column in filter(None, map(headings.get, ID_FIELDS)):
+    for column in filter(None, map(headings.get, _ID_FIELDS)):
         ids = fields[column]
         # The same item may have been loaded once for each person.
         is_twin = ids.duplicated() & fields.duplicated() & (len(fields.columns) > 1)
