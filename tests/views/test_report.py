@@ -403,7 +403,9 @@ def test_every_kind_of_task_has_its_words():
 
 def test_a_fitted_judge_and_a_logged_promise_are_shown(read, tmp_path):
     study = sl.init(tmp_path / "study", "summaries").study
-    assert "fit_judge" in tasks(study)
+    unfitted = sl.report_figures(study)
+    assert unfitted.tasks[-1].kind == "fit_judge"
+    assert "No dimension stands out" in read(unfitted, "disagreements").text
     sl.fit(study, "fitted")
     promised = sl.triage(study, kappa=0.7)
     before = study.store.hashes()

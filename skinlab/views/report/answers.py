@@ -189,12 +189,12 @@ def change(report: Report) -> str:
 def work_saved(triage: Triage) -> Answer:
     """What a triage that holds guarantees."""
     share = triage.hours_saved / (triage.hours + triage.hours_saved) if triage.items else triage.settles
-    rest = []
+    rest = [f"That leaves out {named(triage.left_out)}."] if triage.left_out else []
     if triage.measure is Measure.KAPPA:
         short = [name for name, kappa in triage.dimensions.items() if kappa < triage.goal]
-        rest.append(f"Taken alone, {named(short)} came out under that." if short else "")
+        rest.append(f"Taken alone, {named(short)} came out under the goal." if short else "")
     if triage.checked_values:
-        rest.append("The queue includes every answer that could be a costly mistake.")
+        rest.append(f"On {named(triage.checked_values)}, any value that could be costly goes to people.")
     return Answer(Label(f"{percent(share)} of the work", GOOD), triage_view.guarantee(triage), sentences(*rest))
 
 

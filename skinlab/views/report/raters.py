@@ -36,6 +36,7 @@ MOST_MATRICES = 12
 MOST_CONFUSIONS_LISTED = 10
 LONGEST_REASON = 400
 MOST_DIMENSIONS_DRAWN = 6
+STANDS_OUT = 1.25  # times the mistakes on an average dimension
 
 
 @section(answers.TRUSTED, about=JUDGE)
@@ -192,7 +193,8 @@ def _pattern(report: Report, worst: Worst) -> str:
     if len(report.settings.dimensions) > 1:
         most = max(worst.by_dimension.values())
         leading = [name for name, count in worst.by_dimension.items() if count == most]
-        found.append(f"It differs most on {named(leading)}.")
+        stands_out = most >= STANDS_OUT * worst.disagreements / len(report.settings.dimensions)
+        found.append(f"It differs most on {named(leading)}." if stands_out else "No dimension stands out.")
     first = worst.confusions.iloc[0]
     found.append(f"In the commonest kind of mistake ({counted(first['count'], 'time')}), {_confused(first)}.")
     if worst.costly:

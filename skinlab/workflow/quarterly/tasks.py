@@ -163,10 +163,10 @@ def next_steps(study: Study) -> Plan:
     else:
         urgent, later = [_Need(Work.ADD_ITEMS)], []
     tasks = [_timed(study, need) for need in urgent]
-    if promise:
-        later = [need for need in later if need.kind not in (Work.MEND_JUDGE, Work.CHECK_JUDGE)]
+    if promise and not (judge and judge.permission.grants):  # The queue takes the place of reviewing everything.
+        later = [need for need in later if need.kind != Work.MEND_JUDGE]
     if promise and promise.hours:
-        people = promise.people  # The guarantee holds only if as many rate the queue as rated the test set.
+        people = max(promise.people, 1)  # The guarantee holds only if as many rate the queue as rated the test set.
         tasks.append(Task(Work.RATE_QUEUE, tuple(promise.left_out), promise.to_people, people, people * promise.hours))
     tasks += [_timed(study, need) for need in later]
     return Plan(
