@@ -64,11 +64,16 @@ def _texts(long: Long) -> list[str]:
         if name == "item" or name in hidden or is_answer or headings.keeps_books(name):
             continue
         first = cells[cells != ""][:_CELLS_MEASURED]
-        is_prose = 2 * first.str.contains(" ").sum() > len(first)
-        is_long = len(first) > 0 and first.str.len().median() > LONGEST_LABEL
-        if (is_long and not first.iloc[0].startswith(("[", "{"))) or (is_prose and headings.is_source(name)):
+        if first.empty or 2 * first.map(_is_prose).sum() <= len(first):
+            continue
+        if first.str.len().median() > LONGEST_LABEL or headings.is_source(name):
             found.append(name)
     return found
+
+
+def _is_prose(cell: str) -> bool:
+    """Whether a cell is no identifier, address or JSON. Some scripts use no spaces."""
+    return (" " in cell or not cell.isascii()) and not cell.startswith(("[", "{"))
 
 
 def _sharing(fields: Table, name: str) -> pd.Series:

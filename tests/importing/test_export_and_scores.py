@@ -161,3 +161,8 @@ def test_init_leads_to_a_split_that_alarms_nobody(start):
     started = start()
     assert "skinlab split" in said(started)
     assert "already have verdicts from gpt4o and llama3. That is normal" in said(sl.split(started.study))
+
+
+def test_a_long_identifier_is_no_source_text():
+    labels = pd.DataFrame({"id": IDS, "experiment": [f"{'run_' * 20}{at % 30}" for at in range(180)], "mira": STEPS[0]})
+    assert sl.study_from(labels).items["group"].is_unique
