@@ -131,3 +131,18 @@ def test_a_pair_stands_side_by_side_on_a_phone_and_the_task_keeps_the_focus(lab,
     expect(page.locator(".label-progress")).to_contain_text("1 of 5")
     stored = lab.study().ratings("Zoe")[["item", "value", "order"]].to_numpy().tolist()
     assert stored == [[item, "b", "ba" if side == "left" else "ab"]]
+
+
+def test_a_page_that_has_lost_the_lab_says_so_and_a_reload_brings_the_answers_back(lab, study):
+    banner = 'getComputedStyle(document.getElementById("App"), "::before").content'
+    with lab.second_tab() as tab:
+        tab.page.add_init_script("WebSocket = class extends WebSocket { opened = (window.socket = this) }")
+        page = tab.open("label", study)
+        begin(page)
+        with tab.rerun():
+            page.get_by_placeholder("Reason").first.fill("Half a thought")
+        assert page.evaluate(banner) == "none"
+        page.evaluate("WebSocket = class extends EventTarget {}; socket.close()")  # and no new one opens
+        page.wait_for_function(f'{banner}.includes("nothing more is saved")')
+        tab.reload()
+        expect(page.get_by_placeholder("Reason").first).to_have_value("Half a thought")
