@@ -43,6 +43,8 @@ def _():
     .lesson-tiles i { display: block; aspect-ratio: 1; border-radius: 18%; background-color: #cfe3f1; }
     .lesson-tiles i.bad { background-color: var(--orange); border-radius: 50%; }
     .lesson-tiles i.flagged { background-image: radial-gradient(circle, var(--ink) 29%, transparent 35%); }
+    .lesson-equation { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 0.3rem; }
+    .lesson-equation > * { display: block; padding: 0.5rem 0; }
     .lesson-ruler { display: flex; max-width: 46rem; height: 1.6rem; border: 1px solid var(--grey); }
     .lesson-ruler .chance { background: #c9ced4; }
     .lesson-ruler .earned { background: var(--blue); }
@@ -689,9 +691,9 @@ def formula(observed, chance, value):
     key = "Grey: luck. Blue: agreement beyond luck. White: disagreement. Kappa is blue's share of blue and white."
     if value < 0:
         key = "This judge agrees less often than luck would, so there is no blue, and kappa is below 0."
-    return nb.stack(
-        mo.md(rf"$\displaystyle {{{in_words}}} \allowbreak {{{{}} = {in_numbers}}}$"), ruler, nb.show(blocks.aside(key))
-    )
+    halves = [mo.md(rf"$\displaystyle {half}$") for half in (in_words, f"= {in_numbers}")]
+    equation = nb.html('<div class="lesson-equation">{halves}</div>', halves=halves)
+    return nb.stack(equation, ruler, nb.show(blocks.aside(key)))
 
 
 @app.function(hide_code=True)

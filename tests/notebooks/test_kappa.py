@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import skinlab as sl
 from skinlab.bundled import NOTEBOOKS
+from tests.notebooks.conftest import DESKTOP
 
 lesson = SimpleNamespace(**runpy.run_path(str(NOTEBOOKS / "01_kappa.py")))
 EXPERT = lesson.expert_labels()
@@ -67,7 +68,12 @@ def test_each_typed_answer_gets_its_reply(step, typed, reply):
 def test_a_learner_walks_through(lab):
     page = lab.open("kappa", "invoices")
     expect(page.get_by_role("heading", name="What to take away")).to_be_visible()
-    expect(page.locator(".katex-html")).to_contain_text("0.63")
+    formula = page.locator(".katex-html")
+    expect(formula.last).to_contain_text("0.63")
+    page.set_viewport_size({"width": 340, "height": 800})  # the formula takes two lines, which must not overlap
+    above, below = formula.get_by_text("chance").last.bounding_box(), formula.get_by_text("0.940").first.bounding_box()
+    assert above["y"] + above["height"] < below["y"]
+    page.set_viewport_size(DESKTOP)
     expect(page.get_by_text("accepts everything without")).to_have_count(0)
     page.get_by_role("radio").first.press("p")
     expect(page.get_by_text("Yes. This judge accepts everything")).to_be_visible()
@@ -89,7 +95,7 @@ def test_a_learner_walks_through(lab):
     expect(page.get_by_text("You found one. It agrees on only 88%")).to_be_visible()
 
     assert lab.slide_to_both_ends() == 7
-    expect(page.locator(".katex-html")).to_contain_text("=0.00")
+    expect(page.locator(".katex-html").last).to_contain_text("=0.00")
 
     def upload(text):
         page.locator("input[type=file]").set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": text})
@@ -120,7 +126,7 @@ def test_a_learner_walks_through(lab):
     expect(page.locator(".lab-head a.here")).to_have_text("Ceiling")
     with lab.loading():
         page.go_back()
-    expect(page.locator(".katex-html")).to_contain_text("=0.00")
+    expect(page.locator(".katex-html").last).to_contain_text("=0.00")
     lab.shows("You dropped a.csv earlier")
     expect(page.get_by_text("Right: (18 + 4) / 40")).to_be_visible()
     assert [box.input_value() for box in boxes.all()] == ["82.5%", "22/40", "", ""]
