@@ -418,6 +418,7 @@ def _(calibration, is_measured, study, version):
 @app.cell
 def _(follow_job, measure, study, version):
     mo.stop(not measure.value)
+    nb.needs(not background.running(study), "A judge is still running. Let it end or stop it, then press again.")
     _run = study.sources[version.value].run
     follow_job(background.start(sl.judge, study, version.value, run=_run, part="test", as_made=True))
     return

@@ -143,6 +143,16 @@ def test_a_hung_job_can_be_stopped_even_after_a_reload(keyed):
     shows(page, f"{dev - 2} of {dev} items done")
     assert keyed.study().ratings("judge-v2")["item"].nunique() == dev - 2
 
+    page.get_by_label("Version").select_option("judge-v2")
+    shows(page, "stopped tuning judge-v2")
+    keyed.service.script = {"": ["hang"] * 2}
+    press(page, "Run on dev")
+    shows(page, "0 of 2 calls")
+    press(page, "Measure on test")
+    shows(page, "A judge is still running")
+    press(page, "Stop, and keep what came")
+    expect(page.locator(".judge-job")).to_have_count(0)
+
 
 def test_a_second_tab_loses_nothing_and_a_new_meaning_says_first_what_it_costs(lab):
     page = lab.open("judge", "shopping")
