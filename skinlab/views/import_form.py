@@ -11,7 +11,7 @@ import marimo as mo
 
 from skinlab.errors import SkinlabError
 from skinlab.importing.choices import Unclear
-from skinlab.importing.layout import Layout
+from skinlab.importing.layout import NO_GROUP, Layout
 from skinlab.importing.reading import Reading
 from skinlab.importing.shapes import separate
 from skinlab.result import Result
@@ -65,6 +65,7 @@ _CONTROLS = (
     | {"field": "Describes the item", "judge": "Judges", "gap": _BOXES["gaps"][0], "weights": "Weights"}
 )
 _OPTION = re.compile(r"(?<![\w-])--(?P<name>[a-z]+)")
+_WITHOUT_A_CONTROL = re.compile(rf"[^.]*--group {NO_GROUP}\.")  # the whole sentence
 _MOST_COLUMNS = 60
 _MOST_RATERS = 200
 _STYLE = """<style>
@@ -126,6 +127,7 @@ def show(result: Result) -> mo.Html:
 
 def in_the_forms_words(message: str) -> str:
     """A message with each command-line option replaced by the name of its control."""
+    message = _WITHOUT_A_CONTROL.sub("", message)
     return _OPTION.sub(lambda option: f"“{_CONTROLS.get(option['name'], option['name'].capitalize())}”", message)
 
 

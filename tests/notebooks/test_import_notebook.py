@@ -99,3 +99,4 @@ def test_a_question_is_answered_with_a_button_and_a_shape_with_a_dropdown(lab):
 def test_a_message_names_controls_and_no_options():
     message = 'Declare "a--b" with --scale, or use --field.'
     assert in_the_forms_words(message) == 'Declare "a--b" with “Scale, lowest first”, or use “Describes the item”.'
+    assert in_the_forms_words("There are 9 groups. To turn that off, add --group none.") == "There are 9 groups."
