@@ -20,7 +20,7 @@ Array = NDArray[Any]
 
 GAP = -1
 MOST_CLASSES = 101
-_MOST_DENSE = 4_000_000
+_MOST_DENSE = 1_000_000
 
 
 def disagreement(size: int, weights: str | ArrayLike | None = None) -> Array:
