@@ -16,6 +16,7 @@ from skinlab.llm.settings import Role, model_settings
 from skinlab.study.answer_key import standing
 from skinlab.study.folder import Study
 from skinlab.study.ratings import Source
+from skinlab.text import command
 
 LABELLED = "labelled"  # the part that a judge takes in a study with no split
 
@@ -106,7 +107,8 @@ def chosen_items(study: Study, run: str, part: str | None) -> tuple[pd.Index, st
     elif part != "all":
         items = items[study.parts == part]
     if items.empty:
-        raise SkinlabError(f"The study has no {part} set. Make one with `skinlab split`, or give --part all.")
+        splitting = command("split", study.argument)
+        raise SkinlabError(f"The study has no {part} set. Make one with `{splitting}`, or give --part all.")
     return items, part
 
 

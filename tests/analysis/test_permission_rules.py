@@ -334,7 +334,9 @@ def test_copies_of_a_few_items_are_no_further_evidence(tmp_path):
 def test_kappa_says_when_it_is_weighted_and_the_headline_names_the_exceptions():
     assert "(kappa 0.77, 0.52 to 0.90, weighted for the sampling)" in str(sl.calibration(sl.Study.open("invoices")))
     headline = view.headline(sl.calibration(sl.Study.open("skincare")))
-    assert headline.endswith("on 7 of 11 dimensions, but not on dry, redness, fine lines and dullness")
+    assert headline.endswith(
+        "on 7 of 11 dimensions (not on dry, redness, fine lines and dullness), but a person must check any “3” or “4”"
+    )
 
 
 @pytest.mark.parametrize(

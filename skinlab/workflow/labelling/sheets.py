@@ -17,7 +17,7 @@ from skinlab.study.sides import order_for
 from skinlab.study.spelling import name_key
 from skinlab.study.splits import golden_set, with_labelled
 from skinlab.study.store import file_stem, require_portable
-from skinlab.text import listed
+from skinlab.text import command, listed
 from skinlab.workflow.labelling.sampling import shuffled
 
 ABSTAIN = "abstain"
@@ -178,7 +178,7 @@ def _in_turn(study: Study, golden: pd.DataFrame, items: Sequence[str] | None, se
     """The items that were asked for, or else the golden set in an order of this rater's own."""
     if items is None:
         if golden.empty:
-            raise SkinlabError("The golden set is empty. Draw items with `skinlab sample`.")
+            raise SkinlabError(f"The golden set is empty. Draw items with `{command('sample', study.argument)}`.")
         return shuffled(golden, seed).index
     asked = pd.Index([items] if isinstance(items, str) else list(items), dtype="str").unique()
     if len(absent := asked[study.items.index.get_indexer(asked) < 0]):
